@@ -1,0 +1,117 @@
+"""The checkpoint folder: JSON and safetensors, checked as a whole when it is read."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import load_file, save
+
+from charlm import prefix
+from charlm.config import FORMAT_VERSION, Config, first_problem
+from charlm.errors import CharlmError
+from charlm.files import write_whole
+from charlm.models import Weights
+from charlm.seen import Seen
+from charlm.vocab import Unit, Vocab
+
+CONFIG, VOCAB, WEIGHTS, SEEN = "config.json", "vocab.json", "model.safetensors", "seen.safetensors"
+FILES = (CONFIG, VOCAB, WEIGHTS, SEEN)  # all that generation needs
+
+
+class _VocabFile(BaseModel):
+    unit: Unit
+    symbols: list[str]
+    tokens: list[str] = Field(min_length=1)
+    counts: list[NonNegativeInt]
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    config: Config
+    vocab: Vocab
+    weights: Weights
+    seen: Seen
+
+    @property
+    def parameters(self) -> int:
+        """For an n-gram, the number of different n-grams that it counted."""
+        counted = "counts." if self.config.family == "ngram" else ""
+        return sum(array.size for name, array in self.weights.items() if name.startswith(counted))
+
+    def to_files(self) -> dict[str, bytes]:
+        return {
+            VOCAB: self.vocab.to_json().encode(),
+            SEEN: save(self.seen.to_arrays()),
+            WEIGHTS: save(self.weights, {"vocab_sha256": self.vocab.digest}),
+            CONFIG: self.config.to_json().encode(),
+        }
+
+    def save(self, folder: Path) -> None:
+        """Each file is renamed into place, and config.json comes last: it marks a whole folder.
+
+        Between the saves of one run only the weights differ, so the folder always loads.
+        """
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in self.to_files().items():
+            write_whole(folder / name, content)
+
+    @classmethod
+    def read(cls, folder: Path, name: str) -> "Checkpoint":
+        """`name` is what the user calls this model, for messages."""
+        with _reading(name, CONFIG):
+            config = _read_config(folder / CONFIG, name)
+        with _reading(name, VOCAB):
+            vocab = _read_vocab(folder / VOCAB, config)
+        with _reading(name, WEIGHTS), safe_open(folder / WEIGHTS, "numpy") as file:
+            digest = (file.metadata() or {}).get("vocab_sha256", vocab.digest)
+            weights = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+        if len(vocab) != config.vocab_size or digest != vocab.digest:
+            raise CharlmError(f"Cannot load {name}: its vocabulary does not match its weights.")
+        with _reading(name, SEEN):
+            seen = Seen.from_arrays(load_file(folder / SEEN))
+        return cls(config, vocab, weights, seen)
+
+
+@contextmanager
+def _reading(name: str, file: str) -> Iterator[None]:
+    try:
+        yield
+    except CharlmError:
+        raise
+    except FileNotFoundError:
+        raise CharlmError(f"Cannot load {name}: {file} is missing.") from None
+    except ValidationError as error:
+        raise CharlmError(
+            f"Cannot load {name}: {file} is not valid ({first_problem(error)})."
+        ) from None
+    except (OSError, ValueError, TypeError, RecursionError, SafetensorError) as error:
+        raise CharlmError(
+            f"Cannot load {name}: {file} is cut short or damaged ({error})."
+        ) from None
+
+
+def _read_config(path: Path, name: str) -> Config:
+    record = json.loads(path.read_bytes())
+    version = record.get("format_version") if isinstance(record, dict) else None
+    if not isinstance(version, int):
+        raise CharlmError(f"Cannot load {name}: it is not a charlm checkpoint.")
+    if version > FORMAT_VERSION:
+        raise CharlmError(
+            f"Cannot load {name}: its format version {version} is newer than this charlm's "
+            f"({FORMAT_VERSION}), so upgrade charlm."
+        )
+    return Config.model_validate(record)
+
+
+def _read_vocab(path: Path, config: Config) -> Vocab:
+    record = _VocabFile.model_validate(json.loads(path.read_bytes()))
+    if missing := set(prefix.symbols(config.kind)) - set(record.symbols):
+        raise ValueError(f"a {config.kind} model needs the symbol {min(missing)}")
+    if record.unit == "character" and any(len(token) != 1 for token in record.tokens):
+        raise ValueError("a token is not one character")
+    # Should the lists differ in length, the comparison with the weights says so.
+    return Vocab(record.symbols, dict(zip(record.tokens, record.counts, strict=False)), record.unit)

@@ -1,0 +1,77 @@
+"""What config.json says about a checkpoint."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from charlm.script import Script
+
+FORMAT_VERSION = 1
+
+Kind = Literal["poem", "novel", "lines"]
+Family = Literal["transformer", "lstm", "gru", "rnn", "ngram"]
+Smoothing = Literal["kneser-ney", "add-one"]
+# What the page offers to click: values for some of its fields.
+Example = dict[Literal["opening", "form", "acrostic", "theme", "rhyme", "style"], str]
+
+_FIELDS = {
+    "transformer": ("width", "layers", "heads", "context"),
+    "lstm": ("width", "layers", "embedding"),
+    "gru": ("width", "layers", "embedding"),
+    "rnn": ("width", "layers", "embedding"),
+    "ngram": ("order", "smoothing"),
+}
+MAX_WIDTH, MAX_LAYERS, MAX_CONTEXT, MAX_ORDER, MAX_VOCAB = 4096, 48, 4096, 64, 1_000_000
+
+
+class Config(BaseModel):
+    """The sizes that a family does not use stay at their defaults and are not written."""
+
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
+
+    format_version: int = Field(ge=1, le=FORMAT_VERSION)
+    kind: Kind
+    family: Family
+    script: Script | None  # None: the text was taken as it came
+    vocab_size: int = Field(ge=2, le=MAX_VOCAB)
+    width: int = Field(0, ge=0, le=MAX_WIDTH)
+    layers: int = Field(0, ge=0, le=MAX_LAYERS)
+    heads: int = Field(0, ge=0)
+    context: int = Field(0, ge=0, le=MAX_CONTEXT)  # 0: the model can go on for ever
+    tied: bool = False  # the head shares the embedding's weights
+    embedding: int = Field(0, ge=0, le=MAX_WIDTH)
+    order: int = Field(0, ge=0, le=MAX_ORDER)
+    smoothing: Smoothing | None = None
+    examples: list[Example] = Field([], max_length=20)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        for name in _FIELDS[self.family]:
+            if not getattr(self, name):
+                raise ValueError(f"a {self.family} needs {name}")
+        if self.family == "transformer":
+            if self.width % (2 * self.heads):
+                raise ValueError("width must be a multiple of twice the number of heads")
+            if self.context < 16:
+                raise ValueError("context must be at least 16")
+        return self
+
+    @classmethod
+    def of_family(cls, family: Family, sizes: dict[str, object], **common: object) -> "Config":
+        """A new config that takes from `sizes` what the family uses."""
+        used = {name: sizes[name] for name in _FIELDS[family]}
+        used["examples"] = sizes["examples"]
+        if family == "transformer":
+            used["tied"] = sizes["tied"]
+        return cls.model_validate(
+            {"format_version": FORMAT_VERSION, "family": family, **used, **common}
+        )
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=2, exclude_defaults=True) + "\n"
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    message = problem["msg"].removeprefix("Value error, ")
+    return ": ".join([*map(str, problem["loc"][:1]), message[0].lower() + message[1:]])

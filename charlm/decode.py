@@ -1,0 +1,82 @@
+"""The one decode loop. Poems, novels and every interface consume it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from charlm.model import Model
+from charlm.models import pick
+from charlm.sampler import Sampling, penalise, sample
+from charlm.vocab import Floats, Ids, Mask
+
+
+class Constraint(Protocol):
+    """What a batch of candidates may write. All of them advance together."""
+
+    rows: int
+
+    @property
+    def finished(self) -> bool: ...
+
+    def allowed(self) -> Mask:
+        """The tokens [rows or 1, vocabulary] that may come next; at least one in each row."""
+
+    def repeats(self) -> Floats:
+        """How hard the penalty bears on each token [rows or 1, vocabulary]; 0 if not recent."""
+
+    def advance(self, tokens: Ids) -> Ids:
+        """Take each row's token; give it back [rows, n] with whatever must follow it."""
+
+
+def carried(context: int) -> int:
+    """How much text a full context takes along when it starts again."""
+    return context // 2
+
+
+class Reader:
+    """A network's state over a prefix and a text of any length.
+
+    When the context is full, the prefix and the end of the text are read again. The model thus
+    sees only what it saw in training, and the cost per character stays flat.
+    """
+
+    def __init__(self, model: Model, prefix: Sequence[int], text: Sequence[int]) -> None:
+        self._network, self._context = model.network, model.config.context
+        self._prefix = np.array([prefix], dtype=np.int64)
+        self._restart(np.array([text], dtype=np.int64))
+
+    def _restart(self, text: Ids) -> None:
+        room = self._context - self._prefix.shape[1]
+        if self._context and text.shape[1] > room:
+            text = text[:, text.shape[1] - carried(room) :]
+        rows = np.zeros(len(text), dtype=np.int64)
+        tokens = np.hstack([self._prefix[rows], text])
+        self._text = text
+        self.logits, self.state = self._network.step(tokens, pick(self._network.start(), rows))
+
+    def fork(self, count: int) -> None:
+        rows = np.zeros(count, dtype=np.int64)
+        self.logits, self._text = self.logits[rows], self._text[rows]
+        self.state = pick(self.state, rows)
+
+    def read(self, tokens: Ids) -> None:
+        if self._context:
+            self._text = np.concatenate([self._text, tokens], axis=1)
+            if self._prefix.shape[1] + self._text.shape[1] > self._context:
+                return self._restart(self._text)
+        self.logits, self.state = self._network.step(tokens, self.state)
+
+
+def decode(
+    reader: Reader, constraint: Constraint, sampling: Sampling, rng: np.random.Generator
+) -> Iterator[tuple[Ids, Floats]]:
+    """Yield each row's next token, and the model's own logits that it was drawn from."""
+    reader.fork(constraint.rows)
+    while not constraint.finished:
+        logits = penalise(reader.logits, constraint.repeats(), sampling.penalty)
+        tokens = sample(logits, constraint.allowed(), sampling, rng)
+        written = constraint.advance(tokens)
+        yield tokens, reader.logits
+        if not constraint.finished:
+            reader.read(written)

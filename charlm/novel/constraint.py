@@ -1,0 +1,178 @@
+"""What prose may do next: no loops, quotes in order, sane punctuation, and a proper ending."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from charlm.prefix import PARAGRAPH
+from charlm.sampler import PENALTY_WINDOW
+from charlm.script import SENTENCE_ENDS
+from charlm.vocab import Floats, Ids, Mask, Vocab
+
+_REPEAT = 2.0  # at a penalty of 1.2, a recent character's odds are divided by 1.44
+_SPAN = 12  # no span this long is written twice
+_PERIOD = 6  # nothing up to this long is written more than twice running
+_OVERRUN = 40  # characters past the length asked for, before an ending is forced
+_CLOSER = {"“": "”", "‘": "’", "《": "》", "（": "）"}
+_PAUSES = "，、；："
+_DOUBLED = "…—"  # written as …… and ——
+
+
+class Repetition:
+    """The penalty's window, and the tokens that would start a loop."""
+
+    def __init__(self, vocab: Vocab, text: list[int]) -> None:
+        self._weights = np.where(vocab.punctuation | ~vocab.ordinary, 0, _REPEAT).astype(np.float32)
+        self.repeats = np.zeros((1, len(vocab)), dtype=np.float32)
+        self._counts: dict[int, int] = defaultdict(int)
+        self._recent: deque[int] = deque()
+        self._tail: tuple[int, ...] = ()
+        self._after: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        for token in text:
+            self.add(token)
+
+    def add(self, token: int) -> None:
+        self._after[self._tail].append(token)
+        self._tail = (*self._tail[2 - _SPAN :], token)
+        self._recent.append(token)
+        self._counts[token] += 1
+        self.repeats[0, token] = self._weights[token]
+        if len(self._recent) > PENALTY_WINDOW:
+            oldest = self._recent.popleft()
+            self._counts[oldest] -= 1
+            if not self._counts[oldest]:
+                self.repeats[0, oldest] = 0
+
+    def looping(self) -> list[int]:
+        recent = self._recent
+        found = list(self._after.get(self._tail, ()))
+        for period in range(1, _PERIOD + 1):
+            # One more would complete a third copy in a row.
+            span = 2 * period - 1
+            if len(recent) >= span + period and all(
+                recent[-i] == recent[-i - period] for i in range(1, span + 1)
+            ):
+                found.append(recent[-period])
+        return found
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A vocabulary's punctuation, by what may follow what."""
+
+    words: Mask
+    stops: Mask  # pauses and sentence ends, which follow a word or a closing mark
+    ends: Mask
+
+
+@lru_cache(maxsize=8)
+def marks_of(vocab: Vocab) -> Marks:
+    in_fonts = np.array([token[0] <= "\uffff" for token in vocab.tokens])
+    words = vocab.ordinary & ~vocab.punctuation & in_fonts
+    # In a Chinese text, the few Latin letters and signs are slips of whoever typed it.
+    if vocab.han.sum() > words.sum() / 2:
+        words &= vocab.han
+    return Marks(words, vocab.mask(_PAUSES + SENTENCE_ENDS + _DOUBLED), vocab.mask(SENTENCE_ENDS))
+
+
+class NovelConstraint:
+    rows = 1
+
+    def __init__(self, vocab: Vocab, opening: str, length: int) -> None:
+        """`opening` is in the model's script and punctuation."""
+        self._vocab, self._marks, self._length = vocab, marks_of(vocab), length
+        self._repetition = Repetition(vocab, vocab.encode(opening))
+        self._open: list[str] = []  # the closing marks that are owed, innermost last
+        self._last = PARAGRAPH * 2
+        self._sentence_ended = True
+        self._written = 0
+        for character in opening:
+            self._note(character)
+
+    @property
+    def finished(self) -> bool:
+        whole = self._sentence_ended and not self._open
+        return (whole and self._written >= self._length) or not self._can_end()
+
+    def _can_end(self) -> bool:
+        """A text with no sentence marks can only be cut off."""
+        return self._written < self._length or bool(self._marks.ends.any())
+
+    def allowed(self) -> Mask:
+        last, marks, over = self._last[-1], self._marks, self._written - self._length
+        closer = self._open[-1] if self._open else ""
+        if last in _DOUBLED and self._last[0] != last and last in self._vocab.ids:
+            return self._vocab.mask(last)[None]
+        after_word = last not in PARAGRAPH + _PAUSES + SENTENCE_ENDS + _DOUBLED + "".join(_CLOSER)
+        may_stop = after_word and not self._sentence_ended
+        may_close = bool(closer) and (
+            after_word or (closer in "”’" and last in SENTENCE_ENDS + _DOUBLED)
+        )
+        overdue = over >= min(_OVERRUN, max(self._length // 4, 8))
+        if may_close and over >= 0 and (self._sentence_ended or (overdue and closer in "》）")):
+            return self._vocab.mask(closer)[None]
+        if may_stop and overdue:
+            return marks.ends[None]
+
+        others = closer * may_close
+        if over < 0 and last not in _CLOSER:  # past the length, nothing new is opened
+            others += "“" * (not closer) + "‘" * (closer == "”") + "《" * (closer != "》")
+            if not closer and (self._sentence_ended or last == "：") and last != PARAGRAPH:
+                others += PARAGRAPH
+        allowed = marks.words | marks.stops if may_stop else marks.words.copy()
+        for mark in others:
+            if _CLOSER.get(mark, mark) in self._vocab.ids and mark in self._vocab.ids:
+                allowed[self._vocab.ids[mark]] = True
+        fresh = allowed.copy()
+        fresh[self._repetition.looping()] = False
+        return (fresh if fresh.any() else allowed)[None]
+
+    def repeats(self) -> Floats:
+        return self._repetition.repeats
+
+    def advance(self, tokens: Ids) -> Ids:
+        token = int(tokens[0])
+        self._repetition.add(token)
+        self._note(self._vocab.tokens[token])
+        self._written += 1
+        return tokens[:, None]
+
+    def _note(self, character: str) -> None:
+        if character in _CLOSER and _CLOSER[character] in self._vocab.ids:
+            if _CLOSER[character] in self._open:  # a long speech opens each paragraph anew
+                del self._open[self._open.index(_CLOSER[character]) :]
+            self._open.append(_CLOSER[character])
+        elif character in self._open:
+            del self._open[self._open.index(character) :]
+        if character not in "”’）" + PARAGRAPH:
+            self._sentence_ended = character in SENTENCE_ENDS
+        self._last = self._last[-1] + character
+
+
+class LineConstraint:
+    """Plain sampling, until the end symbol or the length."""
+
+    rows = 1
+
+    def __init__(self, vocab: Vocab, text: list[int], end: int, length: int) -> None:
+        self._repetition, self._end, self._left = Repetition(vocab, text), end, length
+        self._allowed = vocab.ordinary[None].copy()
+        self._allowed[0, end] = bool(text)  # no empty lines
+
+    @property
+    def finished(self) -> bool:
+        return self._left == 0
+
+    def allowed(self) -> Mask:
+        return self._allowed
+
+    def repeats(self) -> Floats:
+        return self._repetition.repeats
+
+    def advance(self, tokens: Ids) -> Ids:
+        self._repetition.add(int(tokens[0]))
+        self._left = 0 if tokens[0] == self._end else self._left - 1
+        self._allowed[0, self._end] = True
+        return tokens[:, None]

@@ -1,0 +1,83 @@
+"""A new chapter's 回目: a couplet of two equal halves, the best of several."""
+
+import re
+
+import numpy as np
+
+from charlm import prefix
+from charlm.decode import Reader, decode
+from charlm.model import Model
+from charlm.novel.constraint import marks_of
+from charlm.poem.usage import parallelism
+from charlm.sampler import Sampling, log_softmax
+from charlm.script import to_simplified
+from charlm.vocab import Floats, Ids, Mask, Vocab
+
+_CANDIDATES = 16
+_HALVES = (7, 8)
+_REPEAT = 20.0  # as in a poem
+_RARITY, _PARALLEL = 0.5, 20.0
+_DIGITS = "零一二三四五六七八九"
+
+
+def _numeral(number: int) -> str:
+    if number >= 100:
+        return "".join(_DIGITS[int(digit)] for digit in str(number))
+    tens, ones = divmod(number, 10)
+    return _DIGITS[tens] * (tens > 1) + "十" * (tens > 0) + _DIGITS[ones] * (ones > 0)
+
+
+def next_number(text: str) -> str:
+    """第二回 after a text with no heading, and one more than the last after a text with some."""
+    numerals = {_numeral(number): number for number in range(1, 1000)}
+    found = re.findall(r"(?m)^\s*第(\w{1,3})回", text)
+    last = (
+        (int(found[-1]) if found[-1].isdecimal() else numerals.get(found[-1], 1)) if found else None
+    )
+    return f"第{_numeral((last or bool(text.strip())) + 1)}回"
+
+
+class _Couplet:
+    def __init__(self, vocab: Vocab, half: int, rows: int) -> None:
+        self.rows, self._half, self._written = rows, half, 0
+        self._words, self._space = marks_of(vocab).words[None], vocab.encode(" ")[0]
+        self._used = np.zeros((rows, len(vocab)), dtype=np.float32)
+
+    @property
+    def finished(self) -> bool:
+        return self._written == 2 * self._half
+
+    def allowed(self) -> Mask:
+        return self._words
+
+    def repeats(self) -> Floats:
+        return self._used
+
+    def advance(self, tokens: Ids) -> Ids:
+        self._used[np.arange(self.rows), tokens] = _REPEAT
+        self._written += 1
+        if self._written == self._half:
+            return np.column_stack([tokens, np.full(self.rows, self._space)])
+        return tokens[:, None]
+
+
+def write_heading(
+    model: Model,
+    book: str | None,
+    before: list[int],
+    number: str,
+    sampling: Sampling,
+    rng: np.random.Generator,
+) -> str:
+    """`before` ends with the chapter symbol."""
+    vocab, half = model.vocab, int(rng.choice(_HALVES)) if sampling.temperature else _HALVES[0]
+    reader = Reader(model, prefix.novel_prefix(vocab, book), before + vocab.encode(number + " "))
+    rows = np.arange(_CANDIDATES)
+    scores, columns = np.zeros(_CANDIDATES), []
+    for tokens, logits in decode(reader, _Couplet(vocab, half, _CANDIDATES), sampling, rng):
+        scores += log_softmax(logits)[rows, tokens] - _RARITY * vocab.log_frequencies[tokens]
+        columns.append(tokens)
+    texts = ["".join(vocab.tokens[token] for token in row) for row in np.transpose(columns)]
+    scores += [_PARALLEL * parallelism(t[:half], t[half:]) for t in map(to_simplified, texts)]
+    best = texts[scores.argmax()]
+    return f"{number} {best[:half]} {best[half:]}"

@@ -1,0 +1,167 @@
+"""`continue_novel`: prose, streamed a clause at a time."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from charlm import prefix
+from charlm.decode import Reader, decode
+from charlm.errors import CharlmError, check_switch, check_text, check_whole, shown
+from charlm.model import Model
+from charlm.novel.constraint import LineConstraint, NovelConstraint, marks_of
+from charlm.novel.heading import next_number, write_heading
+from charlm.said import Said
+from charlm.sampler import Sampling, choose_seed
+from charlm.script import output_script, standard_punctuation, to_script, to_simplified
+
+LENGTH, MAX_LENGTH, MAX_OPENING = 300, 100_000, 20_000
+OPENING = Said("The opening", "开头")
+_LONGEST_PIECE = 24
+
+
+@dataclass
+class Continuation(Iterator[str]):
+    """Yields the text piece by piece as it is written."""
+
+    pieces: Iterator[str]
+    seed: int
+    notices: list[str]
+    text: str = ""  # all that was yielded so far
+
+    def __next__(self) -> str:
+        piece = next(self.pieces)
+        self.text += piece
+        return piece
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"text": self.text, "seed": self.seed, "notices": self.notices}
+
+
+def as_read(model: Model, opening: str) -> str:
+    """A prompt as the model's training text would have had it."""
+    if model.config.kind == "lines":
+        return re.sub(r"\s+", " ", opening.lstrip())
+    lines = re.split(r"\s*[\r\n]\s*", opening.lstrip())
+    paragraphs = (
+        standard_punctuation(re.sub(r"(?<![!-~])\s|\s(?![!-~])", "", line)) for line in lines
+    )
+    return to_script(prefix.PARAGRAPH.join(paragraphs), model.config.script)
+
+
+def continue_novel(
+    model: Model,
+    opening: str = "",
+    *,
+    length: int = LENGTH,
+    style: str | None = None,
+    heading: bool = False,
+    script: str | None = None,
+    temperature: float = Sampling.temperature,
+    top_k: int = Sampling.top_k,
+    top_p: float = Sampling.top_p,
+    penalty: float = Sampling.penalty,
+    seed: int | None = None,
+) -> Continuation:
+    """Go on from `opening` for `length` characters, and then to the end of the sentence.
+
+    A `lines` model samples the rest of one line. Bad input is refused here, not when iterating.
+    """
+    model.require("novel", "lines")
+    sampling, seed = Sampling(temperature, top_k, top_p, penalty), choose_seed(seed)
+    length = check_whole(Said("length", "字数"), length, 1, MAX_LENGTH)
+    opening = check_text(OPENING, opening, MAX_OPENING)
+    spelling = output_script(script, opening, model.config.script)
+    heading, book = check_switch("heading", heading), _book(model, style)
+    text, rng = as_read(model, opening), np.random.default_rng(seed)
+
+    if model.config.kind == "lines":
+        pieces = _line(model, text, length, sampling, rng, spaced=bool(opening[-1:].strip()))
+    else:
+        writer = _Prose(model, book, text, sampling, rng)
+        pieces = writer.new_chapter(length) if heading else writer.go_on(length)
+        if spelling != model.config.script:
+            pieces = (to_script(piece, spelling) for piece in pieces)
+    notices: list[str] = []
+    words = marks_of(model.vocab).words
+    if any(c.isalnum() for c in text) and not words[model.vocab.encode(text)].any():
+        notices.append(
+            Said(
+                "The model knows no word of the opening, so it cannot follow on from it.",
+                "开头的字模型都不认得，续写与开头无关。",
+            )
+        )
+    return Continuation(pieces, seed, notices)
+
+
+class _Prose:
+    def __init__(
+        self,
+        model: Model,
+        book: str | None,
+        text: str,
+        sampling: Sampling,
+        rng: np.random.Generator,
+    ) -> None:
+        self.model, self.book, self.sampling, self.rng = model, book, sampling, rng
+        self.text = text
+        # With no opening, start as after a paragraph, and not in mid-sentence.
+        self.tokens = model.vocab.encode(text or "。" + prefix.PARAGRAPH)
+
+    def _add(self, piece: str) -> str:
+        self.text += piece
+        self.tokens += self.model.vocab.encode(piece)
+        return piece
+
+    def go_on(self, length: int) -> Iterator[str]:
+        """Whole clauses, because a character's traditional form depends on its neighbours."""
+        vocab = self.model.vocab
+        reader = Reader(self.model, prefix.novel_prefix(vocab, self.book), self.tokens)
+        piece = ""
+        for written, _ in decode(
+            reader, NovelConstraint(vocab, self.text, length), self.sampling, self.rng
+        ):
+            piece += vocab.tokens[written[0]]
+            if vocab.punctuation[written[0]] or len(piece) >= _LONGEST_PIECE:
+                yield self._add(piece)
+                piece = ""
+        if piece:
+            yield self._add(piece)
+
+    def new_chapter(self, length: int) -> Iterator[str]:
+        yield from self.go_on(0)  # to the end of the sentence
+        if self.text and not self.text.endswith(prefix.PARAGRAPH):
+            yield self._add(prefix.PARAGRAPH)
+        self.tokens.append(self.model.vocab.symbol_ids[prefix.CHAPTER])
+        number = next_number(self.text)
+        heading = write_heading(self.model, self.book, self.tokens, number, self.sampling, self.rng)
+        yield self._add(heading + prefix.PARAGRAPH)
+        yield from self.go_on(max(length - len(heading), 1))
+
+
+def _line(
+    model: Model, text: str, length: int, sampling: Sampling, rng: np.random.Generator, spaced: bool
+) -> Iterator[str]:
+    """`spaced`: the first word needs a space before it."""
+    vocab, tokens = model.vocab, model.vocab.encode(text)
+    (end,) = prefix.line_prefix(vocab)
+    constraint = LineConstraint(vocab, tokens, end, length)
+    for i, (written, _) in enumerate(
+        decode(Reader(model, [end], tokens), constraint, sampling, rng)
+    ):
+        if written[0] != end:
+            yield " " * (vocab.unit == "word" and (spaced or i > 0)) + vocab.tokens[written[0]]
+
+
+def _book(model: Model, style: str | None) -> str | None:
+    name = to_simplified(check_text(Said("The style", "文风"), style, 200).strip("《》 "))
+    books = {to_simplified(book): book for book in prefix.books(model.vocab)}
+    if name and name not in books:
+        listed = ", ".join(books.values()) or "none"
+        raise CharlmError(
+            f"{model.name} has no style {shown(style)}; its styles are {listed}.",
+            f"没有 {shown(style)} 这种文风；可选：{listed}。",
+        )
+    return books.get(name)

@@ -1,0 +1,154 @@
+"""What a poem's candidates may write next."""
+
+import numpy as np
+
+from charlm.model import Model
+from charlm.poem.forms import Form, mark_after
+from charlm.poem.lexicon import Lexicon, lexicon_of
+from charlm.poem.rhymes import PING, ZE
+from charlm.poem.scansion import Scansion
+from charlm.script import BLANK
+from charlm.seen import PLACE_WEIGHTS
+from charlm.vocab import Floats, Ids, Mask
+
+# A repeat in so short a text is a flaw, so the penalty bears far harder than in prose: at 1.2 it
+# divides the odds by about 40. It goes lightly on 叠字, such as 萧萧.
+_REPEAT, _DOUBLING = 20.0, 3.0
+
+
+class Prosody:
+    """Keeps each candidate on one of the cheapest ways through the scansion.
+
+    Every such way can be finished, so no candidate meets a dead end.
+    """
+
+    def __init__(self, scansion: Scansion, lexicon: Lexicon, rows: int) -> None:
+        self._lexicon, self._length = lexicon, scansion.form.length
+        self._ways, self._groups_by_ending = scansion.ways(), scansion.groups()
+        self._typed = [character != BLANK for character in scansion.characters]
+        ping, ze = lexicon.tones.T
+        self._masks = np.array([ping & ze, ping, ze, ping | ze])  # by 平 open + 2 * 仄 open
+        self._alive = np.ones((rows, len(self._ways[0].shapes)), dtype=bool)
+        self._groups = np.tile(self._groups_by_ending[PING], (rows, 1))
+        self._used = np.zeros((rows, len(ping)), dtype=bool)
+
+    def reserve(self, rhymes: Ids) -> None:
+        self._used[:, rhymes] = True
+
+    def _tones(self, place: int) -> Ids:
+        line, position = divmod(place, self._length)
+        return self._ways[line].tones[:, position]
+
+    def _may_rhyme(self, place: int) -> bool:
+        line, position = divmod(place, self._length)
+        return position == self._length - 1 and (line == 0 or line % 2 == 1)
+
+    def allowed(self, place: int) -> Mask:
+        tones = self._tones(place)
+        ping, ze = (self._alive[:, tones == tone].any(1) for tone in (PING, ZE))
+        if not self._may_rhyme(place):
+            return self._masks[ping + 2 * ze]
+        rhymes = np.array([self._lexicon.rhymes[groups].any(0) for groups in self._groups])
+        only_ze = self._masks[2] & ~self._masks[1]  # an ending that could be 平 is heard as a rhyme
+        return (rhymes & ~self._used & ping[:, None]) | (only_ze & ze[:, None])
+
+    def advance(self, place: int, tokens: Ids) -> None:
+        line, position = divmod(place, self._length)
+        if not self._typed[place]:
+            self._alive &= self._lexicon.tones[tokens][:, self._tones(place)]
+            if self._may_rhyme(place):
+                rhymed = self._lexicon.tones[tokens, PING]
+                self._alive[rhymed] &= self._tones(place) == PING
+                self._groups[rhymed] &= self._lexicon.rhymes[:, tokens[rhymed]].T
+                self._used[rhymed, tokens[rhymed]] = True
+        if position < self._length - 1 or line + 1 == len(self._ways):
+            return
+        if line == 0:
+            ping, ze = (self._alive[:, self._tones(place) == tone].any(1) for tone in (PING, ZE))
+            self._groups = (self._groups & ping[:, None]) | (
+                self._groups_by_ending[ZE] & ze[:, None]
+            )
+        self._alive = self._alive @ (
+            self._ways[line].leaves[:, None] == self._ways[line + 1].enters
+        )
+
+
+class PoemConstraint:
+    """The shape and its marks, the typed characters, no recitation, and prosody if there is any."""
+
+    def __init__(
+        self, model: Model, form: Form, characters: str, scansion: Scansion | None, rows: int
+    ) -> None:
+        """`characters` are in the model's script, with □ for those to write."""
+        self.rows, self._form, self._seen = rows, form, model.seen
+        self._lexicon = lexicon_of(model.vocab)
+        self._prosody = Prosody(scansion, self._lexicon, rows) if scansion else None
+        self._typed = np.array([character != BLANK for character in characters])
+        self._marks = [model.vocab.encode(mark_after(line)) for line in range(form.lines)]
+        self.tokens = np.tile(model.vocab.encode(characters), (rows, 1))
+        self._points = np.tile(np.array([ord(c) for c in characters], np.uint64), (rows, 1))
+        self._points *= self._typed
+        self._counts = np.zeros((rows, len(model.vocab)), dtype=np.float32)
+        self._counts[:, self.tokens[0]] = _REPEAT  # typed characters count from the start
+        self._place = 0
+        if self._prosody:
+            self._prosody.reserve(self.tokens[0, form.length - 1 :: form.length])
+
+    @property
+    def finished(self) -> bool:
+        return self._place == self._form.size
+
+    def skip_typed(self) -> list[int]:
+        """Pass over the typed beginning, and give its tokens for the model to read at once."""
+        read: list[int] = []
+        while not self.finished and self._typed[self._place]:
+            read += self.advance(self.tokens[:, self._place])[0].tolist()
+        return read
+
+    def allowed(self) -> Mask:
+        place, length = self._place, self._form.length
+        if self._typed[place]:
+            return np.arange(self._counts.shape[1])[None] == self.tokens[0, place]
+        if self._prosody:
+            allowed = self._prosody.allowed(place)
+        else:
+            allowed = np.tile(self._lexicon.writable, (self.rows, 1))
+        if self._typed[place + 1 : place - place % length + length].all():
+            return self._without_recitation(allowed)
+        return allowed
+
+    def _without_recitation(self, allowed: Mask) -> Mask:
+        """At a line's last blank, bar what would make it a line of the corpus or of this poem."""
+        length = self._form.length
+        line, position = divmod(self._place, length)
+        lines = self._points.reshape(self.rows, -1, length) @ PLACE_WEIGHTS[:length]
+        rows, tokens = np.nonzero(allowed)
+        prints = lines[rows, line] + self._lexicon.code_points[tokens] * PLACE_WEIGHTS[position]
+        known = self._seen.has_lines(prints) | (lines[rows] == prints[:, None]).any(1)
+        fresh = allowed.copy()
+        fresh[rows[known], tokens[known]] = False
+        # Only a toy vocabulary can run out; the poem must still end.
+        return np.where(fresh.any(1, keepdims=True), fresh, allowed)
+
+    def repeats(self) -> Floats:
+        return self._counts
+
+    def advance(self, tokens: Ids) -> Ids:
+        place, rows = self._place, np.arange(self.rows)
+        line, position = divmod(place, self._form.length)
+        if not self._typed[place]:
+            self.tokens[:, place], self._points[:, place] = (
+                tokens,
+                self._lexicon.code_points[tokens],
+            )
+        if self._prosody:
+            self._prosody.advance(place, tokens)
+        self._place += 1
+
+        ends_line = position == self._form.length - 1
+        self._counts[rows, self.tokens[:, max(place - 1, 0)]] = _REPEAT
+        first_time = (self.tokens == tokens[:, None]).sum(1) == 1
+        self._counts[rows, tokens] = np.where(first_time & (not ends_line), _DOUBLING, _REPEAT)
+        if ends_line:
+            return np.column_stack([tokens, np.full(self.rows, self._marks[line][0])])
+        return tokens[:, None]

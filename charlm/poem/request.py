@@ -1,0 +1,136 @@
+"""What the user asked for, as a form with some characters already in place."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from charlm.errors import CharlmError, check_choice, check_text, shown
+from charlm.poem.forms import FORMS, Form
+from charlm.said import Said, chinese
+from charlm.script import BLANK, HAN_RANGES, is_han, to_simplified
+
+MAX_TYPED = 200
+MAX_HEADS = 8
+OPENING, ACROSTIC, TEMPLATE = (
+    Said("The opening", "开头"),
+    Said("The acrostic", "藏头"),
+    Said("The template", "模板"),
+)
+_RUN = re.compile(f"([{HAN_RANGES}{BLANK}]+)([^{HAN_RANGES}{BLANK}]*)")
+_IGNORED = re.compile("[“”‘’「」『』《》\"'、\u200b\ufeff\ufe00-\ufe0f]")
+
+
+@dataclass(frozen=True)
+class Layout:
+    form: Form
+    characters: str  # one for each place, □ where the model is to write
+    notices: list[str]
+
+
+@dataclass(frozen=True)
+class _Typed:
+    """An opening or a template."""
+
+    name: str
+    characters: str
+    breaks: list[int]  # how many characters stand before each mark
+
+    @property
+    def lengths(self) -> set[int]:
+        """The line lengths that its marks agree with; both, if they agree with neither."""
+        fitting = {n for n in (5, 7) if not any(place % n for place in self.breaks)}
+        at_line_ends = {n for n in (5, 7) if any(place % n == 0 for place in self.breaks)}
+        return fitting or at_line_ends or {5, 7}
+
+
+def lay_out(form: str | None, opening: str, acrostic: str, template: str) -> Layout:
+    heads = _read(ACROSTIC, acrostic).characters
+    if len(heads) > MAX_HEADS:
+        raise CharlmError(
+            f"An acrostic takes 1 to {MAX_HEADS} characters, not {len(heads)}.",
+            f"藏头最多 {MAX_HEADS} 字，现有 {len(heads)} 字。",
+        )
+    blanks = _read_template(template)
+    texts = [_read(OPENING, opening), blanks]
+
+    if form:
+        name = to_simplified(form.strip()) if isinstance(form, str) else form
+        forms = [FORMS[check_choice(Said("form", "体裁"), name, FORMS)]]
+    else:  # a template of just a form's size means that form
+        forms = sorted(FORMS.values(), key=lambda shape: shape.size != len(blanks.characters))
+    clashes = [_clash(shape, texts, heads) for shape in forms]
+    if None not in clashes:  # tell why the longest form of the typed line length fails
+        nearest = max(forms, key=lambda f: (sum(f.length in t.lengths for t in texts), f.size))
+        raise CharlmError(clashes[forms.index(nearest)] or "")
+    chosen = forms[clashes.index(None)]
+
+    characters = [BLANK] * chosen.size
+    placed = [pair for text in texts for pair in enumerate(text.characters)]
+    for place, character in placed + [(i * chosen.length, head) for i, head in enumerate(heads)]:
+        if characters[place] == BLANK:
+            characters[place] = character
+        elif character != BLANK and to_simplified(character) != to_simplified(characters[place]):
+            line, position = divmod(place, chosen.length)
+            raise CharlmError(
+                f"Both {characters[place]} and {character} are asked for at line {line + 1}, "
+                f"character {position + 1}.",
+                f"第 {line + 1} 句第 {position + 1} 字不能既是“{characters[place]}”又是“{character}”。",
+            )
+    notices = [
+        Said(
+            f"{text.name} has punctuation inside a line of {chosen.length}, which was left out.",
+            f"{chinese(text.name)}的标点落在句中，已略去。",
+        )
+        for text in texts
+        if any(place % chosen.length for place in text.breaks)
+    ]
+    return Layout(chosen, "".join(characters), notices)
+
+
+def _read(name: str, text: str) -> _Typed:
+    text = _IGNORED.sub("", unicodedata.normalize("NFC", check_text(name, text, MAX_TYPED))).strip()
+    for character in text:
+        mark = unicodedata.category(character)[0] == "P" or character.isspace()
+        if not (mark or character == BLANK or is_han(character)):
+            raise CharlmError(
+                f"{name} may hold only Chinese characters and punctuation, not {shown(character)}.",
+                f"{chinese(name)}只能用汉字和标点，不能有 {shown(character)}。",
+            )
+    characters, breaks = "", []
+    for run, after in _RUN.findall(text):
+        characters += run
+        if after:
+            breaks.append(len(characters))
+    if breaks[:3] == [1, 2, 3] and " " in text:  # spaces between characters, not lines
+        return _read(name, text.replace(" ", ""))
+    return _Typed(name, characters, breaks)
+
+
+def _read_template(text: str) -> _Typed:
+    """? is a blank. So is ？, which Chinese keyboards type for it, unless it ends a whole line."""
+    text = check_text(TEMPLATE, text, MAX_TYPED).replace("?", BLANK)
+    as_blank, as_mark = _read(TEMPLATE, text.replace("？", BLANK)), _read(TEMPLATE, text)
+    sizes = {form.size for form in FORMS.values()}
+    whole = len(as_mark.characters) in sizes and len(as_blank.characters) not in sizes
+    return as_mark if whole and "？？" not in text else as_blank
+
+
+def _clash(form: Form, texts: list[_Typed], heads: str) -> Said | None:
+    for text in texts:
+        length, size = min(text.lengths), len(text.characters)
+        if form.length not in text.lengths:
+            return Said(
+                f"{text.name} has lines of {length} characters, but {form.name} has {form.length}.",
+                f"{chinese(text.name)}每句 {length} 字，而{form.name}每句 {form.length} 字。",
+            )
+        if size > form.size:
+            return Said(
+                f"{text.name} has {size} characters, but {form.name} has only {form.size}.",
+                f"{chinese(text.name)}有 {size} 字，而{form.name}只有 {form.size} 字。",
+            )
+    if len(heads) > form.lines:
+        return Said(
+            f"The acrostic has {len(heads)} characters, but {form.name} has only {form.lines} lines.",
+            f"藏头有 {len(heads)} 字，而{form.name}只有 {form.lines} 句。",
+        )
+    return None

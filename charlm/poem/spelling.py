@@ -1,0 +1,39 @@
+"""A finished poem in the script that the user wants, with their own characters as they typed them."""
+
+from charlm.poem.forms import Form, punctuate
+from charlm.poem.rhymes import Entry, look_up
+from charlm.script import BLANK, Script, to_script, to_simplified
+
+
+def spell(
+    form: Form, written: str, typed: str, script: Script | None, rhymes: dict[int, int]
+) -> str:
+    """`rhymes` gives the group at each place that rhymes.
+
+    Converting can change a reading (干 into 幹 turns 平 to 仄). Then the next spelling that keeps
+    the reading is taken, and failing that the character stays as it was written.
+    """
+    converted = (
+        to_script(punctuate(form.split(written)), script).replace("，", "").replace("。", "")
+    )
+    characters = []
+    for place, (original, new) in enumerate(zip(written, converted, strict=True)):
+        if typed[place] != BLANK:
+            new = typed[place]
+        elif new != original and (entry := look_up(original)):
+            merged = look_up(to_simplified(original)) if script == "traditional" else None
+            spellings = new + (merged.sources if merged else "")
+            new = next(
+                (c for c in spellings if _reads_alike(look_up(c), entry, rhymes.get(place))),
+                original,
+            )
+        characters.append(new)
+    return "".join(characters)
+
+
+def _reads_alike(other: Entry | None, entry: Entry, group: int | None) -> bool:
+    if other is None:
+        return False
+    if group is not None:
+        return group in other.attested_groups
+    return entry.safe_tones <= other.safe_tones

@@ -1,0 +1,199 @@
+"""`write_poem`: lay out the request, decode a batch of candidates, and choose."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from charlm.decode import Reader, decode
+from charlm.errors import CharlmError, check_switch, check_text, check_whole
+from charlm.model import Model
+from charlm.poem.checker import check_poem, describe
+from charlm.poem.constraint import PoemConstraint
+from charlm.poem.forms import punctuate
+from charlm.poem.lexicon import lexicon_of
+from charlm.poem.ranking import merits
+from charlm.poem.request import MAX_TYPED, Layout, lay_out
+from charlm.poem.rhymes import GROUPS, PING, PING_GROUPS, find_group
+from charlm.poem.rules import Weight
+from charlm.poem.scansion import UNASKED_RHYME, Costs, Reading, Scansion
+from charlm.poem.spelling import spell
+from charlm.poem.theme import read_theme
+from charlm.prefix import poem_prefix
+from charlm.said import Said, chinese
+from charlm.sampler import Sampling, choose_seed, log_softmax
+from charlm.script import BLANK, Script, output_script, to_script, to_simplified
+
+CANDIDATES, MAX_CANDIDATES = 16, 128
+_RUNNERS_UP = 7
+
+
+@dataclass(frozen=True)
+class Poem:
+    text: str
+    lines: list[str]  # without punctuation
+    form: str
+    rhyme: str | None  # None for a free poem that is not regulated
+    scheme: str | None
+    seed: int
+    notices: list[str]
+    runners_up: list[str]  # the next best candidates
+
+    def __str__(self) -> str:
+        return self.text
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def write_poem(
+    model: Model,
+    opening: str = "",
+    *,
+    form: str | None = None,
+    acrostic: str = "",
+    theme: str = "",
+    rhyme: str = "",
+    template: str = "",
+    free: bool = False,
+    script: str | None = None,
+    candidates: int = CANDIDATES,
+    temperature: float = Sampling.temperature,
+    top_k: int = Sampling.top_k,
+    top_p: float = Sampling.top_p,
+    penalty: float = Sampling.penalty,
+    seed: int | None = None,
+) -> Poem:
+    """Write a regulated poem. Typed characters are always kept, in place and as typed."""
+    model.require("poem")
+    sampling, seed = Sampling(temperature, top_k, top_p, penalty), choose_seed(seed)
+    candidates = check_whole(Said("candidates", "候选数"), candidates, 1, MAX_CANDIDATES)
+    free = check_switch("free", free)
+    layout = lay_out(form, opening, acrostic, template)
+    conditioning, theme_notices = read_theme(model, theme)
+    rhyme = check_text(Said("The rhyme", "韵"), rhyme, MAX_TYPED).strip()
+    asked = find_group(rhyme) if rhyme else None
+    spelling = output_script(script, layout.characters + (theme or ""), model.config.script)
+    notices = layout.notices + theme_notices
+
+    group_costs = None if free else _group_costs(model, layout, asked)
+    scansion = None if free else Scansion(layout.form, layout.characters, group_costs)
+    rows = 1 if sampling.temperature == 0 or sampling.top_k == 1 else candidates
+    ranked = _ranked_candidates(model, layout, scansion, conditioning, rows, sampling, seed)
+    best, *others = (_spelled(layout, text, spelling, model, group_costs) for text in ranked)
+
+    group = scheme = None
+    if free:
+        if (verdict := check_poem(best)).regulated:
+            group, scheme = verdict.rhyme, verdict.scheme
+        if rhyme:
+            notices.append(
+                Said("A free poem keeps no rhyme, so the rhyme was not used.", "不拘格律时不限韵。")
+            )
+    else:
+        final = Scansion(layout.form, best, group_costs, typed=layout.characters)
+        reading = final.reading()
+        group, scheme = GROUPS[reading.group], reading.scheme
+        notices += _shortfalls(layout, final, reading, asked)
+
+    lines = layout.form.split(best)
+    runners_up = [punctuate(layout.form.split(text)) for text in others]
+    return Poem(punctuate(lines), lines, layout.form.name, group, scheme, seed, notices, runners_up)
+
+
+def _shortfalls(
+    layout: Layout, final: Scansion, reading: Reading, asked: int | None
+) -> Iterator[str]:
+    """Where the user's own characters stood in the way."""
+    for place, rule in reading.findings:
+        if rule.weight is Weight.FAULT:
+            fault = describe(layout.form, final.characters, place, rule).message
+            yield Said(
+                f"Kept as typed, though it does not scan: {fault}",
+                f"照录原字，但不合律：{chinese(fault)}",
+            )
+    if unlisted := "、".join(
+        c for c, entry in zip(final.characters, final.entries, strict=True) if not entry
+    ):
+        yield Said(
+            f"The rhyme book lacks {unlisted}, whose tone is unchecked.",
+            f"韵书未收“{unlisted}”，平仄未经核对。",
+        )
+    if asked is not None and asked != reading.group:
+        endings = layout.characters[layout.form.length - 1 :: layout.form.length]
+        typed = "、".join((endings[0] + endings[1::2]).replace(BLANK, ""))
+        why = (
+            Said(f"the typed {typed}", f"所给的“{typed}”")
+            if typed
+            else Said("this model", "此模型")
+        )
+        yield Said(
+            f"The poem rhymes in {GROUPS[reading.group]}, since {why} cannot rhyme in {GROUPS[asked]}.",
+            f"{why.chinese}押不了{GROUPS[asked]}，改押{GROUPS[reading.group]}。",
+        )
+
+
+def _group_costs(model: Model, layout: Layout, asked: int | None) -> Costs:
+    """Rules out the groups in which the model knows too few characters to finish a poem."""
+    lexicon = lexicon_of(model.vocab)
+    enough = lexicon.rhymes.sum(1) > layout.form.lines // 2
+    only_ze = lexicon.tones[:, 1] & ~lexicon.tones[:, PING]
+    if not enough.any() or not only_ze.any():
+        raise CharlmError(
+            f"{model.name} knows too few characters to rhyme; ask for a free poem.",
+            "此模型识字太少，无法押韵；请选“不拘格律”。",
+        )
+    unasked = np.zeros(PING_GROUPS) if asked is None else np.arange(PING_GROUPS) != asked
+    return np.where(enough, UNASKED_RHYME * unasked, np.inf)
+
+
+def _ranked_candidates(
+    model: Model,
+    layout: Layout,
+    scansion: Scansion | None,
+    theme: str,
+    rows: int,
+    sampling: Sampling,
+    seed: int,
+) -> list[str]:
+    """The best distinct candidates first, in the model's script and without punctuation."""
+    form, vocab = layout.form, model.vocab
+    if not lexicon_of(vocab).writable.any():
+        raise CharlmError(f"{model.name} knows no Chinese characters.")
+    typed = to_script(layout.characters, model.config.script)
+    constraint = PoemConstraint(model, form, typed, scansion, rows)
+    reader = Reader(model, poem_prefix(vocab, form, theme), constraint.skip_typed())
+    log_probs = np.zeros(rows, dtype=np.float32)
+    for tokens, logits in decode(reader, constraint, sampling, np.random.default_rng(seed)):
+        if rows > 1:
+            log_probs += log_softmax(logits)[np.arange(rows), tokens]
+
+    texts = [
+        "".join(vocab.tokens[t] if c == BLANK else c for c, t in zip(typed, row, strict=True))
+        for row in constraint.tokens.tolist()
+    ]
+    plain = texts if model.config.script == "simplified" else map(to_simplified, texts)
+    scores = merits(
+        [form.split(text) for text in plain],
+        log_probs,
+        vocab.log_frequencies[constraint.tokens].sum(1),
+    )
+    return list(dict.fromkeys(texts[i] for i in np.argsort(-scores, kind="stable")))[
+        : 1 + _RUNNERS_UP
+    ]
+
+
+def _spelled(
+    layout: Layout, written: str, script: Script | None, model: Model, group_costs: Costs | None
+) -> str:
+    form, typed = layout.form, layout.characters
+    as_typed = "".join(w if t == BLANK else t for w, t in zip(written, typed, strict=True))
+    if script == model.config.script:
+        return as_typed
+    rhymes = {}
+    if group_costs is not None:
+        reading = Scansion(form, as_typed, group_costs, typed=typed).reading()
+        ends = range(form.length - 1, form.size, form.length)
+        rhymes = {end: reading.group for end in ends if reading.tones[end] == PING}
+    return spell(form, written, typed, script, rhymes)

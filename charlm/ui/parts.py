@@ -1,0 +1,176 @@
+"""What the views share: labels in two languages, the sliders, and how a handler is bound."""
+
+from collections.abc import Callable, Iterator, Sequence
+from inspect import isgeneratorfunction
+from typing import Any, TypeVar
+
+import gradio as gr
+from gradio.events import Dependency
+
+from charlm.config import Example
+from charlm.errors import CharlmError
+from charlm.said import Said, in_language
+from charlm.sampler import Sampling
+from charlm.ui import render
+
+Block = TypeVar("Block")
+Values = dict[Any, Any]  # component -> value: what a handler is given, and what it changes
+Handler = Callable[[Values], Values | Iterator[Values]]
+
+# Novels have their own lanes, so that long ones never keep a poem waiting.
+QUICK: dict[str, Any] = {"concurrency_id": "quick", "concurrency_limit": 4}
+STREAMING: dict[str, Any] = {"concurrency_id": "streaming", "concurrency_limit": 12}
+
+
+def _localised(value: Any, language: str) -> Any:
+    if isinstance(value, list):  # choices
+        return [(in_language(label, language), choice) for label, choice in value]
+    return in_language(value, language)
+
+
+class Page:
+    """Makes components whose words follow the visitor's language."""
+
+    def __init__(self) -> None:
+        self.language = gr.State("zh")
+        self.script = gr.State(None)
+        self.worded: dict[Any, dict[str, Any]] = {}
+
+    def make(self, sort: Callable[..., Block], **options: Any) -> Block:
+        words = {k: v for k, v in options.items() if isinstance(v, Said) or k == "choices"}
+        component = sort(**options | {k: _localised(v, "zh") for k, v in words.items()})
+        self.worded[component] = words
+        return component
+
+    def words_in(self, language: str) -> Values:
+        return {
+            component: gr.update(**{k: _localised(v, language) for k, v in words.items()})
+            for component, words in self.worded.items()
+        }
+
+    def button(self, english: str, chinese: str, elem_id: str, **options: Any) -> gr.Button:
+        plain = {} if options.get("variant") == "primary" else {"size": "sm", "min_width": 0}
+        return self.make(
+            gr.Button, value=Said(english, chinese), elem_id=elem_id, **plain | options
+        )
+
+    def field(self, english: str, chinese: str, elem_id: str, **options: Any) -> gr.Textbox:
+        defaults = {"max_lines": 1, "min_width": 130} if "lines" not in options else {}
+        return self.make(
+            gr.Textbox, label=Said(english, chinese), elem_id=elem_id, **defaults | options
+        )
+
+    def fold(self, english: str, chinese: str, elem_id: str) -> gr.Accordion:
+        return self.make(
+            gr.Accordion,
+            label=Said(english, chinese),
+            open=False,
+            elem_id=elem_id,
+            elem_classes="fold",
+        )
+
+    def seed(self, view: str) -> gr.Textbox:
+        return self.field("Seed", "种子", f"{view}-seed", placeholder=Said("random", "随机"))
+
+    def sliders(self, view: str) -> dict[str, gr.Slider]:
+        ranges = {
+            "temperature": (Said("Temperature", "温度"), 0, 2, 0.05),
+            "top_k": (Said("Top-k", "Top-k"), 0, 200, 1),
+            "penalty": (Said("Repetition penalty", "重复惩罚"), 1, 2, 0.05),
+        }
+        with gr.Row(elem_classes="sliders"):
+            return {
+                name: self.make(
+                    gr.Slider,
+                    label=label,
+                    minimum=low,
+                    maximum=high,
+                    step=step,
+                    value=getattr(Sampling, name),
+                    buttons=[],
+                    min_width=180,
+                    elem_id=f"{view}-{name.replace('_', '-')}",
+                )
+                for name, (label, low, high, step) in ranges.items()
+            }
+
+    def examples(self, examples: Sequence[Example]) -> list[tuple[gr.Button, Example]]:
+        with gr.Row(elem_classes="examples"):
+            return [
+                (
+                    self.make(gr.Button, value=_caption(example), size="sm", min_width=0, scale=0),
+                    example,
+                )
+                for example in examples
+            ]
+
+    def on(
+        self,
+        triggers: Sequence[Callable[..., Any]],
+        handler: Handler,
+        inputs: Sequence[Any],
+        outputs: Sequence[Any],
+        errors: gr.HTML,
+        **options: Any,
+    ) -> Dependency:
+        """Bind a handler. What it refuses is shown in `errors`, and the rest is left as it was."""
+
+        def refusal(error: CharlmError, values: Values) -> Values:
+            return {errors: render.error(error.message, values[self.language])}
+
+        def stream(values: Values) -> Iterator[Values]:
+            try:
+                yield from handler(values)
+            except CharlmError as error:
+                yield refusal(error, values)
+
+        def answer(values: Values) -> Any:
+            try:
+                return handler(values)
+            except CharlmError as error:
+                return refusal(error, values)
+
+        streams = isgeneratorfunction(handler)
+        return gr.on(
+            triggers,
+            stream if streams else answer,
+            {*inputs, self.language, self.script},
+            list(dict.fromkeys([*outputs, errors])),
+            api_visibility="private",
+            show_progress="hidden",
+            **(STREAMING if streams else QUICK) | options,
+        )
+
+
+def in_browser(button: gr.Button, call: str) -> None:
+    """Run one of the functions of static/page.js on a click."""
+    button.click(None, js=f"() => {{ charlm.{call}; }}", api_visibility="private")
+
+
+def output(elem_id: str, **options: Any) -> gr.HTML:
+    return gr.HTML(elem_id=elem_id, apply_default_css=False, **{"js_on_load": None} | options)
+
+
+def seed_of(text: str | None) -> Any:
+    """A number if it is one; anything else is passed on to be refused."""
+    text = text.strip() if isinstance(text, str) else text
+    return (
+        int(text) if isinstance(text, str) and text.isdecimal() and len(text) < 20 else text or None
+    )
+
+
+def picked(fields: dict[str, Any], values: Values) -> dict[str, Any]:
+    return {name: values[component] for name, component in fields.items()}
+
+
+def _caption(example: Example) -> Said:
+    tags = {"acrostic": Said("Acrostic ", "藏头·"), "rhyme": Said("Rhyme ", "韵·")}
+    shown = {name: value for name, value in example.items() if name != "style"}
+    return Said(
+        *(
+            " ".join(
+                in_language(tags.get(name, ""), language) + value for name, value in shown.items()
+            )
+            for language in ("en", "zh")
+        )
+    )

@@ -1,0 +1,95 @@
+"""Results as HTML. Text from a visitor, a URL or a model gets here only through `escape`."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from charlm.poem.checker import Verdict
+from charlm.poem.forms import mark_after
+from charlm.predict import Prediction
+from charlm.said import Said, in_language
+
+
+def words(text: str, language: str) -> str:
+    return escape(in_language(text, language))
+
+
+def error(message: str, language: str) -> str:
+    return f'<p class="error" role="alert">{words(message, language)}</p>'
+
+
+def notices(messages: Iterable[str], language: str, sort: str = "notice") -> str:
+    return "".join(f'<p class="{sort}">{words(message, language)}</p>' for message in messages)
+
+
+def hint(message: Said, language: str) -> str:
+    return f'<div class="sheet empty"><p>{words(message, language)}</p></div>'
+
+
+def poem(
+    verdict: Verdict, vertical: bool = False, marked: bool = False, faulted: bool = True
+) -> str:
+    """The signs of tone and rhyme are drawn by CSS, so that the element's text is the poem alone."""
+    wrong = {(fault.line, fault.position) for fault in verdict.faults if faulted and verdict.form}
+    lines = []
+    for number, line in enumerate(verdict.lines, 1):
+        tones = verdict.tones[number - 1] if verdict.tones else "？" * len(line)
+        rhymes = verdict.rhyme and (number % 2 == 0 or (number == 1 and tones[-1] == "平"))
+        cells = []
+        for position, (character, tone) in enumerate(zip(line, tones, strict=True), 1):
+            classes = ["cell"] + ["wrong"] * ((number, position) in wrong)
+            classes += ["rhyme"] * bool(rhymes and position == len(line))
+            cells.append(
+                f'<span class="{" ".join(classes)}" data-tone="{tone}">{escape(character)}</span>'
+            )
+        lines.append(
+            f'<p class="line">{"".join(cells)}<span class="mark">{mark_after(number - 1)}</span></p>'
+        )
+    classes = ["verse"] + ["vertical"] * vertical + ["marked"] * marked
+    return f'<div class="sheet"><div class="{" ".join(classes)}" lang="zh">{"".join(lines)}</div></div>'
+
+
+def caption(parts: Iterable[str | None], language: str) -> str:
+    return f'<p class="caption">{" · ".join(words(part, language) for part in parts if part)}</p>'
+
+
+def verdict(checked: Verdict, language: str) -> str:
+    return (
+        f'<p class="caption verdict">{words(checked.summary, language)}</p>'
+        + poem(checked, marked=True)
+        + notices((fault.message for fault in checked.faults), language, "fault")
+        + notices(
+            (note.message for note in (*checked.notes, *checked.polyphones)), language, "note"
+        )
+    )
+
+
+def story(passages: Sequence[tuple[bool, str]]) -> str:
+    """Each passage with whether the visitor wrote it."""
+    parts = (
+        f'<b class="own">{escape(text)}</b>' if own else escape(text) for own, text in passages
+    )
+    return f'<div class="sheet story" lang="zh" tabindex="0">{"".join(parts)}</div>'
+
+
+def bars(predictions: Sequence[Prediction], language: str, spaced: bool) -> str:
+    widest = max(max(p.probability, p.sampled) for p in predictions)
+    rows = []
+    for p in predictions:
+        symbol = len(p.token) > 1 and p.token.startswith("<")
+        name = {"\n": "¶", " ": "␣"}.get(p.token, p.token)
+        rows.append(
+            f'<button class="bar" data-token="{" " * spaced}{escape(p.token)}"{" disabled" * symbol}>'
+            f'<span class="token">{escape(name)}</span><span class="track">'
+            f'<span class="raw" style="width:{p.probability / widest:.1%}"></span>'
+            f'<span class="sampled" style="width:{p.sampled / widest:.1%}"></span></span>'
+            f'<span class="figures">{p.probability:.1%} → {p.sampled:.1%}</span></button>'
+        )
+    own, sampled = (
+        Said("the model's own", "模型原本的概率"),
+        Said("after the sliders", "经滑块调整后"),
+    )
+    legend = (
+        f'<p class="legend"><span class="raw"></span>{words(own, language)} → '
+        f'<span class="sampled"></span>{words(sampled, language)}</p>'
+    )
+    return f'<div class="sheet bars">{legend}{"".join(rows)}</div>'

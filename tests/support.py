@@ -1,0 +1,125 @@
+"""Running the two command lines and the page as their users do."""
+
+import io
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import charlm.cli
+import training.cli
+
+ROOT = Path(__file__).parents[1]
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def ok(self):
+        assert self.status == 0, self.err
+        return self
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.ok.out.splitlines()]
+
+    @property
+    def error(self):
+        """The one line that a refusal ends with."""
+        assert self.status != 0, self.out
+        assert "Traceback" not in self.err
+        last = self.err.splitlines()[-1]
+        assert last.startswith("error: "), self.err
+        return last
+
+
+def _call(main, arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+    return Ran(status, out.getvalue(), err.getvalue())
+
+
+def run_charlm(*arguments):
+    return _call(charlm.cli.main, arguments)
+
+
+def run_training(*arguments):
+    return _call(training.cli.main, arguments)
+
+
+def train_arguments(corpus, kind, out, *more):
+    preset = [] if "--preset" in more or "--from" in more else ["--preset", "tiny"]
+    return [str(a) for a in ("train", corpus, "--kind", kind, "--out", out, *preset, *more)]
+
+
+def train(corpus, kind, out, *more):
+    assert run_training(*train_arguments(corpus, kind, out, *more)).ok
+    return out
+
+
+def run_python(*arguments, stdin=b"", env=None, cwd=ROOT, encoding="utf-8"):
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        timeout=300,
+    )
+    return Ran(done.returncode, done.stdout.decode(encoding), done.stderr.decode(encoding))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(*arguments, env=None, cwd=ROOT):
+    """Start the app; give its address and a function that reads what it has printed."""
+    port = free_port()
+    url, env = (
+        f"http://127.0.0.1:{port}",
+        os.environ | {"GRADIO_SERVER_PORT": str(port)} | (env or {}),
+    )
+    with tempfile.NamedTemporaryFile() as log:
+        command = [sys.executable, *map(str, arguments or ["app.py"])]
+        server = subprocess.Popen(command, cwd=cwd, env=env, stdout=log, stderr=log)
+
+        def printed():
+            return Path(log.name).read_text("utf-8")
+
+        try:
+            deadline = time.monotonic() + 180
+            while not _answers(url):
+                assert server.poll() is None and time.monotonic() < deadline, printed()
+                time.sleep(0.2)
+            yield url, printed
+        finally:
+            server.kill()
+            server.wait()
+        assert "Traceback" not in printed(), printed()
+
+
+def _answers(url):
+    try:
+        with urllib.request.urlopen(f"{url}/gradio_api/startup-events", timeout=5):
+            return True
+    except OSError:
+        return False

@@ -1,0 +1,135 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from safetensors.numpy import load_file, save_file
+
+import charlm
+from charlm.config import Config
+from charlm.decode import Reader
+from charlm.model import BUNDLED
+from charlm.models import pick
+from charlm.models.neural import TorchNetwork, new_module
+from charlm.sampler import log_softmax
+from tests.support import run_charlm
+
+
+@pytest.fixture
+def folder(tmp_path, tiny_poet):
+    return shutil.copytree(tiny_poet, tmp_path / "model")
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | changes))
+
+
+def refusal(folder):
+    return run_charlm("poem", "--model", folder).error
+
+
+def random_module(family):
+    torch.manual_seed(0)
+    sizes = {
+        "width": 32,
+        "layers": 2,
+        "heads": 2,
+        "context": 16,
+        "embedding": 8,
+        "tied": False,
+        "examples": [],
+    }
+    module = new_module(Config.of_family(family, sizes, kind="novel", script=None, vocab_size=20))
+    for parameter in module.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    return module.eval()
+
+
+@pytest.mark.parametrize("family", ["transformer", "lstm", "gru", "rnn"])
+def test_cached_steps_agree_with_a_full_forward_pass(family):
+    module, tokens = random_module(family), np.random.default_rng(0).integers(20, size=(3, 16))
+    tokens[:, :4] = tokens[0, :4]
+    expected, network = module(torch.from_numpy(tokens)).detach().numpy(), TorchNetwork(module)
+    _, state = network.step(tokens[:1, :4], network.start())
+    state = pick(state, np.zeros(3, dtype=int))
+    for start, end in [(4, 5), (5, 8), *((i, i + 1) for i in range(8, 16))]:
+        logits, state = network.step(tokens[:, start:end], state)
+        np.testing.assert_allclose(logits, expected[:, end - 1], atol=2e-4)
+
+
+def test_texts_packed_into_a_row_do_not_see_each_other():
+    module, tokens = random_module("transformer"), torch.randint(20, (1, 16))
+    packed = module(tokens, torch.arange(16)[None] % 10 == 0)
+    torch.testing.assert_close(packed[:, 10:], module(tokens[:, 10:]), atol=2e-4, rtol=0)
+
+
+def test_decoding_past_the_context_agrees_with_scoring(tiny_novelist, chapters):
+    from training.corpus.documents import Document
+    from training.scoring import token_losses
+
+    model, text = charlm.load(tiny_novelist), "".join(chapters[0][1][:2])
+    reader, losses = Reader(model, [model.vocab.symbol_ids["<novel>"]], []), []
+    for token in model.vocab.encode(text):
+        losses.append(-log_softmax(reader.logits)[0, token])
+        reader.read(np.array([[token]]))
+    assert len(text) > 2 * model.config.context
+    np.testing.assert_allclose(losses, token_losses(model, [Document(text)])[:-1], atol=0.05)
+
+
+def test_the_weights_file_stands_for_its_folder(folder):
+    expected = charlm.write_poem(charlm.load(folder), seed=1).text
+    assert charlm.write_poem(charlm.load(folder / "model.safetensors"), seed=1).text == expected
+
+
+@pytest.mark.parametrize(
+    "name", ["config.json", "vocab.json", "model.safetensors", "seen.safetensors"]
+)
+def test_a_truncated_or_missing_file(folder, name):
+    (folder / name).write_bytes((folder / name).read_bytes()[:-9])
+    assert f"{name} is cut short or damaged" in refusal(folder)
+    (folder / name).unlink()
+    assert f"{name} is missing" in refusal(folder)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"format_version": 2, "family": "new"}, "upgrade charlm"),
+        ({"format_version": None}, "not a charlm checkpoint"),
+        ({"width": 4096, "layers": 48}, "shapes"),
+        ({"width": 10**9}, "width"),
+        ({"heads": 7}, "heads"),
+        ({"vocab_size": 99}, "vocabulary does not match"),
+        ({"kind": "novel"}, "needs the symbol"),
+    ],
+)
+def test_a_config_that_does_not_fit(folder, changes, cause):
+    edit(folder / "config.json", **changes)
+    assert cause in refusal(folder)
+
+
+def test_another_vocabulary_of_the_same_size(folder):
+    edit(
+        folder / "vocab.json",
+        tokens=json.loads((folder / "vocab.json").read_bytes())["tokens"][::-1],
+    )
+    assert "vocabulary does not match" in refusal(folder)
+
+
+def test_weights_that_are_not_numbers(folder):
+    weights = load_file(folder / "model.safetensors")
+    weights["head.bias"][3] = np.nan
+    save_file(weights, folder / "model.safetensors")
+    assert "not finite" in refusal(folder)
+
+
+def test_a_mistyped_folder_is_not_looked_for_on_the_hub(hub, tmp_path, monkeypatch):
+    (tmp_path / "runs").mkdir()
+    monkeypatch.chdir(tmp_path)
+    assert "no model at 'runs/peom'" in refusal("runs/peom") and not hub.requests
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_the_bundled_models_are_small(name):
+    assert sum(file.stat().st_size for file in BUNDLED[name].iterdir()) <= 10**7

@@ -1,0 +1,102 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import charlm
+from charlm.script import script_of
+from tests.support import run_charlm, run_python
+
+
+def write(model, opening="", **options):
+    return "".join(charlm.continue_novel(model, opening, **options))
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(
+        ["", "话说", "他道：“你", '她问:"谁?', "老者道：“他说‘不可", "「好。」\n", "说道说道"]
+    ),
+    st.sampled_from([1, 30, 400]),
+    st.sampled_from([0, 0.2, 0.8, 5]),
+    st.sampled_from([0, 1, 40]),
+    st.sampled_from([1, 1.2, 10]),
+    st.integers(0, 999),
+)
+def test_prose_holds_together(novelist, opening, length, temperature, top_k, penalty, seed):
+    text = write(
+        novelist,
+        opening,
+        length=length,
+        temperature=temperature,
+        top_k=top_k,
+        penalty=penalty,
+        seed=seed,
+    )
+    assert length <= len(text) <= length + 50
+    assert re.search("[。！？][”’]*$", text)
+    assert not re.search(r"(.{1,6})\1{3}", text, re.S)
+    assert not re.search(r"(.{12}).*\1", text, re.S)
+    assert not re.search("[，。！？；：、]{2}|“”|\n\n|<", text)
+    whole = opening.translate(str.maketrans('「」"', "“”“")) + text
+    assert re.fullmatch("(“(‘’)*”)*", "".join(re.findall("[“”‘’]", whole)))
+
+
+def test_it_streams_paragraphs_past_the_context(novelist):
+    continuation = charlm.continue_novel(novelist, "话说那人" * 500, length=3000, seed=0)
+    first = next(continuation)
+    assert 0 < len(first) < 30
+    text = first + "".join(continuation)
+    assert text == continuation.text and len(text) >= 3000 and "\n" in text
+
+
+@pytest.mark.parametrize(
+    "slider", [{"temperature": 1.5}, {"top_k": 2}, {"penalty": 2}, {"style": "水浒传"}]
+)
+def test_each_setting_changes_the_text(novelist, slider):
+    assert write(novelist, "话说", seed=1, **slider) != write(novelist, "话说", seed=1)
+
+
+def test_prompts_as_people_type_them(novelist):
+    plain = write(novelist, "他说：“来了。”\n众人看时，", seed=4)
+    assert write(novelist, '　　他说: "来了."\r\n\r\n　　众人看时,', seed=4) == plain
+    traditional = write(novelist, "他說：「來了。」\n眾人看時，", seed=4)
+    assert script_of(traditional) == "traditional" and len(traditional) == len(plain)
+    assert run_charlm("novel", "𠀾𠀾 Tom 😀来了", "--length", 20).ok.out.startswith(
+        "𠀾𠀾 Tom 😀来了"
+    )
+    assert charlm.continue_novel(novelist, "once upon a time").notices
+
+
+@pytest.mark.parametrize(
+    ("opening", "number"),
+    [("", "第一回"), ("他道：“你", "第二回"), ("第十九回 甲 乙\n话说完了。", "第二十回")],
+)
+def test_a_heading_is_a_couplet(novelist, opening, number):
+    text = write(novelist, opening, heading=True, length=60, seed=2)
+    first, second = re.search(rf"(?m)^{number} (\w+) (\w+)\n.", text).groups()
+    assert len(first) == len(second) in (7, 8)
+    assert (opening + text).count("“") == text.count("”")
+
+
+def test_the_command(novelist):
+    (record,) = run_charlm("novel", "话说", "--length", 50, "--seed", 3, "--json").records
+    assert record == {"text": write(novelist, "话说", length=50, seed=3), "seed": 3, "notices": []}
+    assert "limit is 20,000" in run_charlm("novel", "话" * 20_001).error
+    assert "length" in run_charlm("novel", "--length", 0).error
+    assert "水浒传" in run_charlm("novel", "--style", "鹿鼎记").error
+
+
+@pytest.mark.parametrize(
+    ("env", "encoding"),
+    [
+        ({"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}, "utf-8"),
+        ({"PYTHONIOENCODING": "gbk"}, "gbk"),
+    ],
+)
+def test_other_locales(novelist, env, encoding):
+    ran = run_python(
+        "-m", "charlm", "novel", "话说", "--length", 20, "--seed", 1, env=env, encoding=encoding
+    )
+    assert ran.ok.out == "话说" + write(novelist, "话说", length=20, seed=1) + "\n"

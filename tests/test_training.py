@@ -1,0 +1,382 @@
+import errno
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+import charlm
+from charlm.sampler import log_softmax
+from tests.support import (
+    ROOT,
+    free_port,
+    run_charlm,
+    run_python,
+    run_training,
+    train,
+    train_arguments,
+)
+
+SMALL = ("--width", 32, "--embedding", 16, "--batch", 4, "--steps", 6)
+CATS = "the cat sat\n" * 3 + "a cat ran .\n" * 2 + "my cat ate fish\n"
+
+
+def metrics(run):
+    path = run / "run" / "metrics.jsonl"
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+
+def weights(run):
+    return load_file(run / "run" / "state.safetensors")
+
+
+def scores(*models, test):
+    return run_training("eval", *models, "--test", test, "--json").records
+
+
+@pytest.mark.parametrize("preset", ["default", "ngram", "gru", "lstm-classic", "rnn-classic"])
+def test_every_family_trains_evaluates_publishes_and_writes(hub, tmp_path, corpora, preset):
+    for kind, corpus, test in (
+        ("poem", "poems.txt", "other poems.txt"),
+        ("novel", "旧事.txt", "新书.txt"),
+    ):
+        run = train(
+            corpora / corpus, kind, tmp_path / kind, "--preset", preset, *SMALL, "--eval-every", 6
+        )
+        (score,) = scores(run, test=corpora / test)
+        assert (
+            2 < score["nll"] < np.log(charlm.load(run).config.vocab_size) + 1
+            and not score["overlap"]
+        )
+        assert run_training("publish", run, "--repo", f"me/{kind}", "--force").ok
+    poem = charlm.write_poem(charlm.load("me/poem"), acrostic="春江花月夜", theme="山居", seed=0)
+    assert charlm.check_poem(poem.text).regulated and poem.form == "七律"
+    (record,) = run_charlm(
+        "novel", "--model", "me/novel", "--heading", "--style", "旧事", "--json"
+    ).records
+    assert len(record["text"]) >= 300
+    assert len(run_charlm("next", "话说", "--model", "me/novel", "--json").records) == 20
+
+
+def test_a_run_learns_and_shows_its_progress(tmp_path, corpora):
+    ran = run_training(*train_arguments(corpora / "旧事.txt", "novel", tmp_path, "--steps", 60)).ok
+    losses = [m["validation_loss"] for m in metrics(tmp_path)]
+    assert min(losses) < losses[0] - 0.3
+    assert "Read 5 chapters" in ran.err and "validation loss" in ran.err and "\n  话说" in ran.err
+    assert (tmp_path / "loss.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_early_stopping_keeps_the_best_weights(tmp_path, corpora):
+    train(
+        corpora / "poems.txt",
+        "poem",
+        tmp_path / "run",
+        "--epochs",
+        60,
+        "--patience",
+        2,
+        "--dropout",
+        0,
+    )
+    history = metrics(tmp_path / "run")
+    best = min(history, key=lambda m: m["validation_loss"])
+    assert history[-1]["epoch"] < 60 and best is not history[-1]
+    kept = load_file(tmp_path / "run" / "model.safetensors")["head.bias"]
+    assert not np.allclose(kept, weights(tmp_path / "run")["weights/head.bias"], atol=0.01)
+
+
+def test_budgets_in_epochs_and_minutes(tmp_path, corpora):
+    assert (
+        metrics(train(corpora / "旧事.txt", "novel", tmp_path / "a", "--epochs", 2))[-1]["epoch"]
+        == 2
+    )
+    last = metrics(
+        train(corpora / "旧事.txt", "novel", tmp_path / "b", "--minutes", 0.01, "--patience", 0)
+    )[-1]
+    assert last["minutes"] >= 0.01
+
+
+def test_the_vocabulary_comes_from_the_training_side(tmp_path, corpora):
+    (tmp_path / "a.txt").write_text((corpora / "旧事.txt").read_text("utf-8") + "鱻鱻鱻。", "utf-8")
+    assert (
+        "鱻"
+        not in charlm.load(
+            train(tmp_path / "a.txt", "novel", tmp_path / "run", "--steps", 1)
+        ).vocab.ids
+    )
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, corpora, stop):
+    def arguments(out):
+        return train_arguments(
+            corpora / "旧事.txt",
+            "novel",
+            tmp_path / out,
+            "--steps",
+            40,
+            "--eval-every",
+            2,
+            "--patience",
+            0,
+        )
+
+    assert run_python("-m", "training", *arguments("whole")).ok
+    run = subprocess.Popen(
+        [sys.executable, "-m", "training", *arguments("broken")], cwd=ROOT, stderr=subprocess.PIPE
+    )
+    while not any(m["step"] >= 20 for m in metrics(tmp_path / "broken")):
+        assert run.poll() is None
+        time.sleep(0.002)
+    run.send_signal(stop)
+    assert b"Traceback" not in run.communicate()[1] and run.returncode
+    assert metrics(tmp_path / "broken")[-1]["step"] < 40 and charlm.load(tmp_path / "broken")
+
+    assert run_python("-m", "training", *arguments("broken"), "--resume").ok
+    np.testing.assert_equal(weights(tmp_path / "broken"), weights(tmp_path / "whole"))
+    assert (
+        len({(tmp_path / out / "model.safetensors").read_bytes() for out in ("whole", "broken")})
+        == 1
+    )
+
+
+def test_resuming_takes_a_larger_budget_and_nothing_else(tmp_path, corpora):
+    book = corpora / "旧事.txt"
+    assert (
+        "no run to resume"
+        in run_training(*train_arguments(book, "novel", tmp_path, "--resume")).error
+    )
+    train(book, "novel", tmp_path, "--steps", 3, "--width", 32)
+    before = (tmp_path / "model.safetensors").read_bytes()
+    resume = ("--kind", "novel", "--out", tmp_path, "--resume")
+    assert "already holds a run" in run_training(*train_arguments(book, "novel", tmp_path)).error
+    assert "width 32, not 48" in run_training("train", book, *resume, "--width", 48).error
+    assert "not the text" in run_training("train", book, corpora / "新书.txt", *resume).error
+    assert (tmp_path / "model.safetensors").read_bytes() == before
+    assert (
+        run_training("train", book, *resume, "--steps", 5).ok and metrics(tmp_path)[-1]["step"] == 5
+    )
+
+
+def test_someone_elses_files_are_not_overwritten(tmp_path, corpora):
+    (tmp_path / "README.md").write_text("mine")
+    assert (
+        "README.md" in run_training(*train_arguments(corpora / "旧事.txt", "novel", tmp_path)).error
+    )
+
+
+def test_a_full_disk_leaves_the_last_good_state(tmp_path, corpora, monkeypatch):
+    arguments = train_arguments(corpora / "旧事.txt", "novel", tmp_path, "--eval-every", 2)
+    assert run_training(*arguments, "--steps", 2).ok
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        assert "No space left" in run_training(*arguments, "--steps", 6, "--resume").error
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+    assert run_training(*arguments, "--steps", 6, "--resume").ok
+
+
+def test_a_nan_loss_stops_the_run_and_keeps_good_weights(tmp_path, corpora):
+    ran = run_training(*train_arguments(corpora / "旧事.txt", "novel", tmp_path, "--rate", 1e30))
+    assert "NaN" in ran.error and "learning rate" in ran.error
+    assert "".join(charlm.continue_novel(charlm.load(tmp_path), length=10))
+
+
+@pytest.mark.parametrize(
+    ("text", "more", "cause"),
+    [
+        ("", [], "minimum is 1,000"),
+        ("话说天下大势。", [], "minimum is 1,000"),
+        (None, ["--steps", 0], "steps"),
+        (None, ["--minutes", "nan"], "minutes"),
+        (None, ["--heads", 5], "heads"),
+        (None, ["--preset", "huge"], "lstm-classic"),
+        (None, ["--unit", "word"], "--kind lines"),
+        (None, ["--width", 4096, "--layers", 48], "limit"),
+        (None, ["--from", "poem"], "needs a novel model"),
+        (None, ["--from", "novel", "--width", 64], "cannot change"),
+    ],
+)
+def test_refusals_leave_no_folder(tmp_path, corpora, text, more, cause):
+    corpus = corpora / "旧事.txt"
+    if text is not None:
+        (corpus := tmp_path / "a.txt").write_text(text, "utf-8")
+    assert cause in run_training(*train_arguments(corpus, "novel", tmp_path / "run", *more)).error
+    assert not (tmp_path / "run").exists()
+
+
+def test_flags_override_a_preset_file(tmp_path, corpora):
+    (tmp_path / "mine.toml").write_text('family = "gru"\nwidth = 24\nlayers = 3\nepochs = 99\n')
+    run = train(
+        corpora / "旧事.txt",
+        "novel",
+        tmp_path / "run",
+        "--preset",
+        tmp_path / "mine.toml",
+        "--layers",
+        1,
+        "--steps",
+        2,
+    )
+    config = charlm.load(run).config
+    assert (config.family, config.width, config.layers, metrics(run)[-1]["step"]) == (
+        "gru",
+        24,
+        1,
+        2,
+    )
+
+
+def test_fine_tuning_adds_characters_and_beats_its_base(tmp_path, chapters, tiny_novelist):
+    for name, paragraphs in (("續", chapters[5][1] + chapters[4][1]), ("test", chapters[3][1])):
+        (tmp_path / f"{name}.txt").write_text("\n".join(paragraphs).replace("道", "𠀾說"), "utf-8")
+    tuned = train(
+        tmp_path / "續.txt", "novel", tmp_path / "run", "--from", tiny_novelist, "--steps", 40
+    )
+    base, model = charlm.load(tiny_novelist), charlm.load(tuned)
+    assert set(model.vocab.ids) >= {*base.vocab.ids, "𠀾"} and "說" not in model.vocab.ids
+    before, after = scores(tiny_novelist, tuned, test=tmp_path / "test.txt")
+    assert after["nll"] < before["nll"] and after["unknown"] < before["unknown"]
+    assert after["scored"] == before["scored"]
+
+
+def test_two_processes_and_accumulation_match_one_process(tmp_path, corpora):
+    def arguments(out):
+        exact = ("--steps", 8, "--dropout", 0, "--precision", "float32", "--optimizer", "adam")
+        return train_arguments(corpora / "poems.txt", "poem", tmp_path / out, *exact)
+
+    assert (
+        run_training(*arguments("one")).ok
+        and run_training(*arguments("parts"), "--accumulate", 3).ok
+    )
+    torchrun = (
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node",
+        2,
+        "--master-addr",
+        "127.0.0.1",
+        "--master-port",
+        free_port(),
+    )
+    ran = run_python(
+        *torchrun, "-m", "training", *arguments("two"), env={"GLOO_SOCKET_IFNAME": "lo"}
+    ).ok
+    assert ran.err.count("Read 140 poems") == 1 and "2 × " in ran.err
+    for other in ("two", "parts"):
+        for name, expected in weights(tmp_path / "one").items():
+            np.testing.assert_allclose(
+                weights(tmp_path / other)[name], expected, atol=1e-4, err_msg=name
+            )
+
+
+def test_training_needs_no_compiler(tmp_path, corpora):
+    arguments = train_arguments(
+        corpora / "旧事.txt",
+        "novel",
+        tmp_path / "run",
+        "--steps",
+        2,
+        "--layers",
+        1,
+        "--compile",
+        "on",
+    )
+    ran = run_python(
+        "-m",
+        "training",
+        *arguments,
+        env={"CXX": "/nonexistent", "TORCHINDUCTOR_CACHE_DIR": str(tmp_path)},
+    )
+    assert "without torch.compile" in ran.ok.err
+
+
+def test_add_one_counts(tmp_path):
+    (tmp_path / "cats.txt").write_text(CATS)
+    flags = ("--preset", "ngram", "--unit", "word", "--order", 2, "--smoothing", "add-one")
+    run = train(tmp_path / "cats.txt", "lines", tmp_path / "run", *flags)
+    records = run_charlm("next", "cat", "--model", run, "--json").records
+    assert len(records) == 11
+    assert [(r["token"], r["count"]) for r in records[:3]] == [("sat", 3), ("ran", 2), ("ate", 1)]
+    assert [r["probability"] for r in records[:4]] == pytest.approx(np.array([4, 3, 2, 1]) / 17)
+    assert (
+        run_charlm("novel", "a cat ran", "--model", run, "--temperature", 0).ok.out
+        == "a cat ran .\n"
+    )
+    (tmp_path / "test.txt").write_text("the cat sat\n")
+    chances = [4 / 17, 4 / 14, 4 / 17, 4 / 14]  # the last is the end symbol's
+    assert scores(run, test=tmp_path / "test.txt")[0]["nll"] == pytest.approx(
+        -np.log(chances).mean()
+    )
+
+
+def test_kneser_ney_by_hand(tmp_path):
+    (tmp_path / "cats.txt").write_text(CATS)
+    run = train(
+        tmp_path / "cats.txt",
+        "lines",
+        tmp_path / "run",
+        "--preset",
+        "ngram",
+        "--unit",
+        "word",
+        "--order",
+        2,
+    )
+    # 14 different pairs end in 10 different words, and one of them in "sat".
+    below = (1 - 0.75) / 14 + 0.75 * 10 / 14 / 11
+    (best,) = charlm.next_tokens(charlm.load(run), "cat", limit=1)
+    assert (best.token, best.probability) == (
+        "sat",
+        pytest.approx((3 - 0.75) / 6 + 0.75 * 3 / 6 * below),
+    )
+
+
+@pytest.mark.parametrize("smoothing", ["kneser-ney", "add-one"])
+@pytest.mark.parametrize("order", [1, 3, 9])
+def test_an_ngrams_steps_sum_to_one_and_agree_with_its_scores(
+    tmp_path, corpora, poems, order, smoothing
+):
+    flags = ("--preset", "ngram", "--order", order, "--smoothing", smoothing)
+    model = charlm.load(train(corpora / "poems.txt", "poem", tmp_path, *flags))
+    network, state = model.network, model.network.start()
+    tokens = np.array([[1, 6, *model.vocab.encode(poems[0][1][:20] + poems[-1][1])]])
+    for i, expected in enumerate(network.score(tokens)[0]):
+        logits, state = network.step(tokens[:, i : i + 1], state)
+        assert np.exp(logits).sum() == pytest.approx(1, abs=1e-4)
+        assert log_softmax(logits)[0, tokens[0, i + 1]] == pytest.approx(expected, abs=1e-4)
+
+
+def test_eval_prints_one_table_and_names_an_overlap(corpora, tiny_poet):
+    ran = run_training("eval", tiny_poet, "poem", "--test", corpora / "poems.txt").ok
+    header, seen, unseen = ran.out.splitlines()
+    assert header.split()[:5] == ["model", "loss", "perplexity", "unknown", "parameters"]
+    assert "(overlaps)" in seen and "(overlaps)" not in unseen and "100.0% of poems.txt" in ran.err
+    assert (
+        "differ in kind"
+        in run_training("eval", "poem", "novel", "--test", corpora / "poems.txt").error
+    )
+
+
+def test_a_poems_loss_is_over_its_characters_given_only_the_form(tmp_path, poet):
+    (tmp_path / "a.txt").write_text(
+        "登楼:白日依山尽，黄河入海流。欲穷千里目，更上一层𠀾。", "utf-8"
+    )
+    text, losses = "白日依山尽，黄河入海流。欲穷千里目，更上一层", []
+    opening = [poet.vocab.symbol_ids[symbol] for symbol in ("<五绝>", "<body>")]
+    for i, character in enumerate(text):
+        logits, _ = poet.network.step(
+            np.array([opening + poet.vocab.encode(text[:i])]), poet.network.start()
+        )
+        losses += [-log_softmax(logits)[0, poet.vocab.ids[character]]] * (character not in "，。")
+    (score,) = scores("poem", test=tmp_path / "a.txt")
+    assert (score["nll"], score["unknown"]) == (pytest.approx(np.mean(losses), abs=0.02), 1 / 20)

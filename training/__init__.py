@@ -1,0 +1,1 @@
+"""Corpora, training, evaluation and publishing. Run `python -m training` from a checkout."""

@@ -1,0 +1,248 @@
+"""`python -m training`. Each command imports what it needs, so that `--help` is quick."""
+
+import re
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, get_args, get_origin
+
+from charlm.config import Kind
+from charlm.console import Parser, note, path_argument, print_json, run
+from charlm.errors import CharlmError, check_number, shown
+from training.recipe import PRESETS, Recipe
+
+if TYPE_CHECKING:
+    from training.hub.publish import Publication
+
+
+def _path(word: str) -> Path:
+    return Path(path_argument(word))
+
+
+def _fetch(options: Namespace) -> None:
+    from training.fetch.book import fetch_book
+    from training.fetch.corpora import GITHUB, fetch_novels, fetch_poems
+
+    if corpus := {"poems": fetch_poems, "novels": fetch_novels}.get(options.what):
+        corpus(options.out, options.source or GITHUB)
+        print(options.out)
+    elif re.match(r"https?://[\w\[]", options.what):
+        print(fetch_book(options.what, options.out, check_number("--delay", options.delay, 0, 600)))
+    else:
+        raise CharlmError(
+            f"fetch takes poems, novels or an http(s) address, not {shown(options.what)}."
+        )
+
+
+def _inspect(options: Namespace) -> None:
+    from training.corpus import read_corpus
+    from training.corpus.prepare import distinct, in_script
+    from training.corpus.report import describe, details, summary
+
+    corpus = read_corpus(options.paths, options.kind, options.encoding)
+    script = None if options.kind == "lines" else Recipe().script
+    kept = distinct(in_script(corpus.documents, options.kind, script), options.kind)
+    if not kept:
+        raise CharlmError(
+            f"There is no {options.kind} text in {', '.join(map(str, options.paths))}."
+        )
+    repeats = len(corpus.documents) - len(kept)
+    found = details(corpus, repeats)
+    if options.json:
+        print_json(found)
+    else:
+        print(summary(corpus, repeats), describe(found), sep="\n")
+
+
+def _publication(options: Namespace, repo: str) -> "Publication":
+    from training.hub.publish import Publication
+
+    same = ("tag", "space", "private", "license", "test", "force", "dry_run")
+    return Publication(repo, **{name: getattr(options, name) for name in same})
+
+
+def _train(options: Namespace) -> None:
+    from training.train import Job, train
+
+    if not options.push and (options.tag or options.space or options.private):
+        raise CharlmError("--tag, --space and --private need --push OWNER/NAME.")
+    same = (
+        "paths",
+        "kind",
+        "out",
+        "preset",
+        "base",
+        "resume",
+        "seed",
+        "encoding",
+        "data",
+        "license",
+        "test",
+    )
+    flags = {name: value for name, value in vars(options).items() if name in Recipe.model_fields}
+    job = Job(flags=flags, **{name: getattr(options, name) for name in same})
+    publication = _publication(options, options.push) if options.push else None
+    if publication:
+        publication.check(job.kind, job.settings().get("family", ""))
+    if train(job):
+        print(job.out)
+        if publication:
+            print(*publication.publish(job.out), sep="\n")
+
+
+def _eval(options: Namespace) -> None:
+    from training.evaluate import TestText, evaluate, overlap_notices, table
+    from training.opened import open_model
+
+    models = [open_model(name) for name in options.models]
+    test = TestText.read(options.test, models[0].model.config.kind, options.encoding)
+    results = evaluate(models, test)
+    for notice in overlap_notices(results, test):
+        note(notice)
+    if not options.json:
+        return print(table(results))
+    for result in results:
+        print_json(asdict(result))
+
+
+def _publish(options: Namespace) -> None:
+    print(*_publication(options, options.repo).publish(options.model), sep="\n")
+
+
+def _deploy(options: Namespace) -> None:
+    from training.hub.deploy import deploy
+
+    named = {"poem": options.poem_model, "novel": options.novel_model}
+    print(*deploy(options.space, named, options.hardware, options.private, options.force), sep="\n")
+
+
+def _point(options: Namespace) -> None:
+    from training.hub.space import point_space
+
+    print(point_space(options.space, options.model))
+
+
+def _rhyme_book(options: Namespace) -> None:
+    from training.prosody import write_package_data
+
+    write_package_data(options.paths, options.out)
+
+
+def _add_corpus(command: ArgumentParser) -> None:
+    command.add_argument(
+        "paths", nargs="+", type=_path, metavar="PATH", help="files, folders or tar archives"
+    )
+    command.add_argument("--kind", required=True, choices=get_args(Kind))
+    command.add_argument("--encoding", help="default: UTF-8, UTF-16, GBK or Big5, whichever it is")
+
+
+def _add_publishing(command: ArgumentParser) -> None:
+    add = command.add_argument
+    add(
+        "--test",
+        type=_path,
+        metavar="FILE",
+        help="score on it, and never publish over a better model",
+    )
+    add("--license", help="for the model card, such as mit (default: unknown)")
+    add("--tag", help="tag the published commit")
+    add("--space", metavar="OWNER/NAME", help="then point this Space at the new revision")
+    add("--private", action="store_true", help="the repository must be private")
+    add("--force", action="store_true", help="publish an n-gram, another kind or a worse model")
+
+
+def _add_recipe(command: ArgumentParser) -> None:
+    add = command.add_argument_group(
+        "recipe (overrides the preset; defaults suit the corpus)"
+    ).add_argument
+    for name, field in Recipe.model_fields.items():
+        flag = "--" + name.replace("_", "-")
+        if name == "examples":
+            continue
+        if field.annotation is bool:
+            add(flag, action=BooleanOptionalAction, default=SUPPRESS, help=field.description)
+        elif get_origin(field.annotation) is Literal:
+            add(flag, choices=get_args(field.annotation), default=SUPPRESS, help=field.description)
+        else:
+            number = (get_args(field.annotation) or [field.annotation])[0]
+            add(flag, type=number, metavar="N", default=SUPPRESS, help=field.description)  # type: ignore[arg-type]
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        prog="python -m training", description="Train, evaluate and publish charlm models."
+    )
+    command = parser.command
+
+    add = command(
+        "fetch", _fetch, "download a default corpus, or a book from its contents page"
+    ).add_argument
+    add("what", metavar="poems|novels|URL")
+    add("--out", required=True, type=_path, metavar="DIR")
+    add("--delay", type=float, default=1.0, help="seconds between a site's pages (%(default)s)")
+    add("--source", metavar="URL", help="a mirror of raw.githubusercontent.com")
+
+    _add_corpus(command("inspect", _inspect, "show how a corpus is read", json=True))
+
+    train = command("train", _train, "train a model, or fine-tune one")
+    _add_corpus(train)
+    add = train.add_argument
+    add(
+        "--out",
+        required=True,
+        type=_path,
+        metavar="DIR",
+        help="the run's folder, which is then a MODEL",
+    )
+    add("--preset", type=path_argument, metavar="NAME|FILE", help=", ".join(PRESETS))
+    add("--from", dest="base", type=path_argument, metavar="MODEL", help="fine-tune this model")
+    add("--resume", action="store_true", help="go on with the run in DIR")
+    add("--seed", type=int, metavar="S", help="default: 0")
+    add("--data", default="", metavar="TEXT", help="for the model card: the corpus and its licence")
+    add("--push", metavar="OWNER/NAME", help="publish at the end; the token is checked first")
+    _add_publishing(train)
+    _add_recipe(train)
+    train.set_defaults(dry_run=False)
+
+    add = command("eval", _eval, "score models on a test text", json=True).add_argument
+    add("models", nargs="+", type=path_argument, metavar="MODEL")
+    add("--test", required=True, type=_path, metavar="PATH")
+    add("--encoding")
+
+    publish = command("publish", _publish, "send a checkpoint to the Hub as one commit")
+    publish.add_argument("model", type=path_argument, metavar="MODEL")
+    publish.add_argument("--repo", required=True, metavar="OWNER/NAME")
+    publish.add_argument("--dry-run", action="store_true", help="show the plan and change nothing")
+    _add_publishing(publish)
+
+    add = command("deploy", _deploy, "create or update a Space that serves the page").add_argument
+    add("space", metavar="OWNER/NAME")
+    add(
+        "--hardware",
+        metavar="H",
+        help="zero-a10g is free; cpu-basic, the default, needs a paid plan",
+    )
+    for kind in ("poem", "novel"):
+        add(
+            f"--{kind}-model",
+            metavar="OWNER/NAME",
+            help="default: the Space's own, or the bundled one",
+        )
+    add("--private", action="store_true", help="the Space must be private")
+    add("--force", action="store_true", help="replace another app")
+
+    add = command("point", _point, "make a Space load a published revision").add_argument
+    add("space", metavar="OWNER/SPACE")
+    add("model", metavar="OWNER/NAME[@REVISION]")
+
+    add = command(
+        "rhyme-book", _rhyme_book, "make the rhyme book from traditional poems"
+    ).add_argument
+    add("paths", nargs="+", type=_path, metavar="PATH")
+    add("--out", type=_path, default=Path(__file__).parents[1] / "charlm/poem/data", metavar="DIR")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    return run(_parser(), arguments)

@@ -1,0 +1,27 @@
+"""What reading a corpus gives."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from charlm.config import Kind
+
+
+@dataclass(slots=True, frozen=True)
+class Document:
+    """A poem, a chapter (its paragraphs on lines of their own), or a line."""
+
+    text: str
+    title: str = ""
+    book: str = ""
+
+
+@dataclass
+class Corpus:
+    kind: Kind
+    documents: list[Document] = field(default_factory=list)
+    files: Counter[str] = field(default_factory=Counter)  # by encoding and layout
+    dropped: Counter[str] = field(default_factory=Counter)  # by reason
+
+
+def count_characters(documents: list[Document]) -> int:
+    return sum(len(document.text) for document in documents)

@@ -1,0 +1,1 @@
+"""Publishing checkpoints and deploying the Space."""

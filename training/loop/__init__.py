@@ -1,0 +1,1 @@
+"""A training run: batches, optimisers, the loop, and the state that lets it resume."""

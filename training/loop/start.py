@@ -1,0 +1,56 @@
+"""The weights that a run starts from: new ones, a base model's, or an n-gram's counts."""
+
+import numpy as np
+import torch
+
+from charlm import prefix
+from charlm.checkpoint import Checkpoint
+from charlm.config import Config
+from charlm.models import Weights
+from charlm.models.neural import new_module, stored_weights
+from charlm.models.ngram import count_ngrams
+from charlm.vocab import UNKNOWN_ID, Vocab
+from training.corpus.documents import Document
+from training.loop.batches import LEARNT, START, lay_out
+from training.sequences import sequences
+
+
+def new_weights(config: Config, vocab: Vocab, seed: int) -> Weights:
+    torch.manual_seed(seed)
+    module = new_module(config)
+    with torch.no_grad():  # the model starts out knowing how common each character is
+        module.head.bias.copy_(torch.from_numpy(vocab.log_frequencies))
+    return stored_weights(module)
+
+
+def grown_weights(base: Checkpoint, vocab: Vocab, seed: int) -> Weights:
+    """The base's weights for a larger vocabulary.
+
+    A new character starts near the unknown symbol, which is what the base read it as, and a new
+    book starts as the symbol for any novel.
+    """
+    old = base.vocab
+    any_book = old.symbol_ids.get(prefix.NOVEL, UNKNOWN_ID)
+    rows = np.array(
+        [old.symbol_ids.get(symbol, any_book) for symbol in vocab.symbols]
+        + [old.ids.get(token, UNKNOWN_ID) for token in vocab.counts]
+    )
+    new = (rows == UNKNOWN_ID) & vocab.ordinary
+    rng = np.random.default_rng(seed)
+    weights = dict(base.weights)
+    for name in ("embedding.weight", "head.weight", "head.bias"):
+        if name in weights:
+            grown = weights[name][rows].astype(np.float32)
+            if name == "head.bias":  # the new characters share the odds that "unknown" had
+                grown[new] -= np.log(max(new.sum(), 1))
+            else:
+                grown[new] += rng.normal(0, 0.1 * grown.std(), grown[new].shape)
+            weights[name] = grown.astype(np.float16)
+    return weights
+
+
+def counted_weights(config: Config, vocab: Vocab, documents: list[Document]) -> Weights:
+    kind = config.kind
+    pieces = [(s.plain_prefix(vocab, kind), s.tokens) for s in sequences(documents, kind, vocab)]
+    tokens, roles = lay_out([pieces], sum(len(opening) + len(text) for opening, text in pieces))
+    return count_ngrams(config, tokens.astype(np.int64), roles == START, roles == LEARNT)

@@ -1,0 +1,55 @@
+"""What the poems show of usage: which characters answer each other, and which words are stock."""
+
+from collections import Counter
+
+import numpy as np
+
+from charlm.models import Weights
+from charlm.poem.forms import form_of
+from charlm.poem.usage import middle_couplets, words_of
+from charlm.script import BLANK, to_simplified
+from training.corpus.poems import verse_lines
+
+_CHARACTERS, _PARTNERS, _DIMENSIONS = 5000, 1500, 32
+_STOCK_WORDS = 1500
+
+
+def measure_usage(poems: list[str]) -> Weights:
+    pairs: Counter[tuple[str, str]] = Counter()
+    words: Counter[str] = Counter()
+    count = 0
+    for poem in poems:
+        lines = verse_lines(to_simplified(poem))
+        if form_of(lines) and BLANK not in poem:
+            count += len(lines)
+            words.update(words_of(lines))
+            for first, second in middle_couplets(lines):
+                pairs.update(zip(first + second, second + first, strict=True))
+    stock = words.most_common(_STOCK_WORDS)
+    return _partner_vectors(pairs) | {
+        "words": np.array([[ord(c) for c in word] for word, _ in stock], dtype=np.int32),
+        "word_rates": np.array([n / count for _, n in stock], dtype=np.float32),
+    }
+
+
+def _partner_vectors(pairs: Counter[tuple[str, str]]) -> Weights:
+    """Characters of one class (numbers, colours, verbs) face the same partners in 律诗."""
+    totals: Counter[str] = Counter()
+    for (character, _), n in pairs.items():
+        totals[character] += n
+    index = {character: i for i, (character, _) in enumerate(totals.most_common(_CHARACTERS))}
+    counts = np.zeros((len(index), min(len(index), _PARTNERS)))
+    for (character, partner), n in pairs.items():
+        if character in index and index.get(partner, _PARTNERS) < _PARTNERS:
+            counts[index[character], index[partner]] = n
+    # Partners mostly have the opposite tone, so 平 and 仄 words of one class share few. One more
+    # step, to the partners' partners, brings them together.
+    shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
+    profiles = np.sqrt(shares + shares @ shares[: shares.shape[1]])
+    profiles -= np.average(profiles, 0, counts.sum(1))
+    vectors = profiles @ np.linalg.svd(profiles[:_PARTNERS], full_matrices=False)[2][:_DIMENSIONS].T
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return {
+        "characters": np.array([ord(character) for character in index], dtype=np.int32),
+        "vectors": np.round(vectors * 127).astype(np.int8),
+    }
