@@ -156,7 +156,7 @@ def test_any_text_gets_a_verdict_or_a_refusal(text):
 def test_the_rhyme_book_keeps_clear_of_the_pitfalls_of_conversion():
     for character in "白国竹十發髮幹暗":
         assert look_up(character).tones == {ZE}, character
-    for character in "龙儿家同青留真":
+    for character in "龙儿家同青黄真":
         assert look_up(character).tones == {PING}, character
     assert {"十四寒", "十五翰"} <= {GROUPS[group] for group in look_up("干").groups}
     assert {"八庚", "十蒸"} <= {GROUPS[group] for group in look_up("征").groups}

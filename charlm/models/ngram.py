@@ -46,7 +46,7 @@ def count_ngrams(config: Config, tokens: Ids, starts: Mask, scored: Mask) -> Wei
 @dataclass
 class _Level:
     keys: Ids
-    counts: NDArray[np.int32]
+    counts: Ids
     share: Floats  # of each node, in its parent's distribution
     rest: Floats  # of each parent, left for the level below; the last entry serves _UNSEEN
 

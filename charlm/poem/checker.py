@@ -74,7 +74,7 @@ class Verdict:
 
     def explain(self) -> list[str]:
         """The verdict as lines of plain text."""
-        told = [self.summary]
+        told: list[str] = [self.summary]
         told += [f"{line}  {tones}" for line, tones in zip(self.lines, self.tones, strict=False)]
         told += [f"Fault: {fault.message}" for fault in self.faults]
         told += [f"Note: {note.message}" for note in self.notes]

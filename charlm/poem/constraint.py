@@ -39,13 +39,16 @@ class Prosody:
         line, position = divmod(place, self._length)
         return self._ways[line].tones[:, position]
 
+    def _open_tones(self, place: int) -> Mask:
+        """Whether each candidate may still take 平, and 仄, here [tone, rows]."""
+        return (self._tones(place) == np.array([[PING], [ZE]])) @ self._alive.T
+
     def _may_rhyme(self, place: int) -> bool:
         line, position = divmod(place, self._length)
         return position == self._length - 1 and (line == 0 or line % 2 == 1)
 
     def allowed(self, place: int) -> Mask:
-        tones = self._tones(place)
-        ping, ze = (self._alive[:, tones == tone].any(1) for tone in (PING, ZE))
+        ping, ze = self._open_tones(place)
         if not self._may_rhyme(place):
             return self._masks[ping + 2 * ze]
         rhymes = np.array([self._lexicon.rhymes[groups].any(0) for groups in self._groups])
@@ -64,7 +67,7 @@ class Prosody:
         if position < self._length - 1 or line + 1 == len(self._ways):
             return
         if line == 0:
-            ping, ze = (self._alive[:, self._tones(place) == tone].any(1) for tone in (PING, ZE))
+            ping, ze = self._open_tones(place)
             self._groups = (self._groups & ping[:, None]) | (
                 self._groups_by_ending[ZE] & ze[:, None]
             )
@@ -109,10 +112,8 @@ class PoemConstraint:
         place, length = self._place, self._form.length
         if self._typed[place]:
             return np.arange(self._counts.shape[1])[None] == self.tokens[0, place]
-        if self._prosody:
-            allowed = self._prosody.allowed(place)
-        else:
-            allowed = np.tile(self._lexicon.writable, (self.rows, 1))
+        prosody, writable = self._prosody, self._lexicon.writable
+        allowed = prosody.allowed(place) if prosody else np.tile(writable, (self.rows, 1))
         if self._typed[place + 1 : place - place % length + length].all():
             return self._without_recitation(allowed)
         return allowed

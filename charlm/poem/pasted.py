@@ -13,7 +13,7 @@ _NOTHING = re.compile(
     "[“”‘’「」『』《》\"'\u200b\ufeff\ufe00-\ufe0f①-⑳]|[（(\\[][^（()）\n]{0,30}[）)\\]]"
 )
 _BRACKETED_TITLE = re.compile(r"\s*[《【]([^》】\n]*)[》】]")
-_SIGNATURE = re.compile(r"(?<=[。！？.!?\s])(?:——|--)[^，。\n]{2,12}\s*$")
+_SIGNATURE = re.compile(r"(?<=[。！？.!?”」\s])(?:——|--)[^，。\n]{2,12}\s*$")
 _SPACED_OUT = re.compile(f"(?<!{_CHARACTER})({_CHARACTER}) (?={_CHARACTER}(?!{_CHARACTER}))")
 _VERSE_MARK = re.compile("[，。？！；,.?!;]")
 _SMALLEST = min(form.size for form in FORMS.values())

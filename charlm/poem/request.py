@@ -76,7 +76,7 @@ def lay_out(form: str | None, opening: str, acrostic: str, template: str) -> Lay
                 f"character {position + 1}.",
                 f"第 {line + 1} 句第 {position + 1} 字不能既是“{characters[place]}”又是“{character}”。",
             )
-    notices = [
+    notices: list[str] = [
         Said(
             f"{text.name} has punctuation inside a line of {chosen.length}, which was left out.",
             f"{chinese(text.name)}的标点落在句中，已略去。",

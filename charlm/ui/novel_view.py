@@ -15,7 +15,7 @@ from charlm.errors import check_text, check_whole
 from charlm.novel.write import LENGTH, MAX_OPENING, OPENING, Continuation, continue_novel
 from charlm.said import Said
 from charlm.ui import render
-from charlm.ui.parts import Page, Values, in_browser, output, picked, seed_of
+from charlm.ui.parts import Handler, Page, Values, in_browser, output, picked, seed_of
 from charlm.ui.served import Served
 
 MAX_SERVED_LENGTH = 5000
@@ -102,7 +102,7 @@ class NovelView:
         self.drawn = [self.story, self.output, self.notes, self.actions, self.text]
         inputs = [self.story, self.opening, self.length, self.seed, *self.settings.values()]
         on = partial(page.on, inputs=inputs, outputs=self.drawn, errors=self.notes)
-        starts = [
+        starts: list[tuple[list[Any], Handler, dict[str, Any]]] = [
             ([write.click, self.opening.submit], self._begin, {}),
             ([go_on.click], self._go_on, {}),
             ([retry.click], self._retry, {}),
@@ -194,13 +194,13 @@ class NovelView:
                 seed=grown.seed,
                 notices=grown.notices,
             )
-            yield {self.story: story} | self.draw(values | {self.story: story})
+            yield {self.story: story} | self.draw(values | {self.story: story}, writing=True)
         yield self._stopped(values | {self.story: story})
 
     def _stopped(self, values: Values) -> Values:
         return self.draw(values) | {self.text: values[self.story].text}
 
-    def draw(self, values: Values) -> Values:
+    def draw(self, values: Values, writing: bool = False) -> Values:
         story: Story = values[self.story]
         language = values[self.page.language]
         if not story.passages:
@@ -214,7 +214,7 @@ class NovelView:
             Said(f"seed {story.seed}", f"种子 {story.seed}"),
         ]
         return {
-            self.output: render.story(story.passages),
+            self.output: render.story(story.passages, writing),
             self.notes: render.caption(parts, language) + render.notices(story.notices, language),
             self.actions: gr.Row(visible=True),
         }

@@ -146,7 +146,10 @@ class _Frame:
             values = values | {opening: prompt}
         values = values | {self.page.language: language}
 
-        changed = self._draw(values) | {self.tabs: gr.Tabs(selected=mode), self.page.script: script}
+        changed: Values = self._draw(values) | {
+            self.tabs: gr.Tabs(selected=mode),
+            self.page.script: script,
+        }
         changed[self.script]["value"] = script or ""
         changed[self.snippet]["value"] = iframe_snippet(base)
         if prompt:

@@ -148,7 +148,7 @@ def in_browser(button: gr.Button, call: str) -> None:
 
 
 def output(elem_id: str, **options: Any) -> gr.HTML:
-    return gr.HTML(elem_id=elem_id, apply_default_css=False, **{"js_on_load": None} | options)
+    return gr.HTML(elem_id=elem_id, apply_default_css=False, js_on_load=None, **options)
 
 
 def seed_of(text: str | None) -> Any:

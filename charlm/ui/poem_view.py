@@ -148,12 +148,9 @@ class PoemView:
         return self.show(shown, values, [poem.text, *poem.runners_up])
 
     def _try(self, example: Example, values: Values) -> Values:
-        fields = {
-            name: c for name, c in self.settings.items() if name in ("opening", *self.steering)
-        }
-        filled = {
-            c: example.get(name, False if name == "free" else "") for name, c in fields.items()
-        }  # type: ignore[call-overload]
+        given: dict[str, Any] = {"free": False, **{str(name): v for name, v in example.items()}}
+        fields = {"opening": self.opening, **self.steering}
+        filled = {component: given.get(name, "") for name, component in fields.items()}
         return filled | self._write(values | filled)
 
     def _choose(self, values: Values) -> Values:
@@ -170,10 +167,8 @@ class PoemView:
         verdict = check_poem(shown.text)
         if not verdict.form:
             raise CharlmError(verdict.faults[0].message)
-        lines, chosen = (
-            verdict.lines,
-            check_whole(Said("The line", "句"), values[self.line], 1, len(verdict.lines)),
-        )
+        lines = verdict.lines
+        chosen = check_whole(Said("The line", "句"), values[self.line], 1, len(lines))
         template = punctuate(
             [BLANK * len(line) if i == chosen else line for i, line in enumerate(lines, 1)]
         )
@@ -185,12 +180,11 @@ class PoemView:
             script=values[self.page.script],
             **picked(self.sliders, values),
         )
-        fresh = [text for text in (poem.text, *poem.runners_up) if text != punctuate(lines)] or [
-            poem.text
-        ]
+        old = punctuate(lines)
+        fresh = [text for text in (poem.text, *poem.runners_up) if text != old] or [old]
         # No seed: this poem is no longer what any seed gives. The old poem stays among the choices.
         rewritten = replace(shown, text=fresh[0], seed=None, notices=poem.notices)
-        return self.show(rewritten, values, [*fresh, punctuate(lines)]) | {self.line: gr.skip()}
+        return self.show(rewritten, values, [*fresh, old]) | {self.line: gr.skip()}
 
     def show(self, shown: Shown, values: Values, choices: list[str] | None = None) -> Values:
         """Put a new poem on show."""

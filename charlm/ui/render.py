@@ -53,22 +53,22 @@ def caption(parts: Iterable[str | None], language: str) -> str:
 
 
 def verdict(checked: Verdict, language: str) -> str:
+    remarks = [note.message for note in checked.notes] + [p.message for p in checked.polyphones]
     return (
         f'<p class="caption verdict">{words(checked.summary, language)}</p>'
         + poem(checked, marked=True)
         + notices((fault.message for fault in checked.faults), language, "fault")
-        + notices(
-            (note.message for note in (*checked.notes, *checked.polyphones)), language, "note"
-        )
+        + notices(remarks, language, "note")
     )
 
 
-def story(passages: Sequence[tuple[bool, str]]) -> str:
+def story(passages: Sequence[tuple[bool, str]], writing: bool) -> str:
     """Each passage with whether the visitor wrote it."""
     parts = (
         f'<b class="own">{escape(text)}</b>' if own else escape(text) for own, text in passages
     )
-    return f'<div class="sheet story" lang="zh" tabindex="0">{"".join(parts)}</div>'
+    busy = str(writing).lower()
+    return f'<div class="sheet story" lang="zh" aria-busy="{busy}">{"".join(parts)}</div>'
 
 
 def bars(predictions: Sequence[Prediction], language: str, spaced: bool) -> str:

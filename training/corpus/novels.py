@@ -20,9 +20,10 @@ _PARAGRAPH_ENDS = SENTENCE_ENDS + '：”’」』…）!?."'
 _SPACE_AFTER_SENTENCE = re.compile(f"(?<=[{_PARAGRAPH_ENDS}])\\s+")
 _INDENT_INSIDE = re.compile(f"(?<=[{_PARAGRAPH_ENDS}])\\s*\u3000\u3000")
 _NOTES_BEGIN = re.compile(r"[【\[]?[注註][释釋解](?:[】\]：:].*)?")
-_GLOSS = re.compile(r"[^，。！？：“”]{1,16}(?:（[^（）]{1,20}）)?——[^“].{0,200}")
+_GLOSS = re.compile(r"[^，。！？：“”\[［【]{1,8}(?:（[^（）]{1,20}）)?——[^“].{0,200}")
 _MAX_HEADING = 50
 _RUN_TOGETHER = 2000  # a line this long holds several paragraphs
+_MAX_GLOSSES = 60
 _MIN_PREFACE = 300
 
 
@@ -139,16 +140,13 @@ def _split_line(line: str) -> Iterator[str]:
 
 def _before_glosses(paragraphs: list[str], dropped: Counter[str]) -> list[str]:
     """A chapter without the list of modern glosses that some editions put at its end."""
-    end = len(paragraphs)
-    for i in range(len(paragraphs) - 1, max(len(paragraphs) - 60, -1), -1):
-        if _NOTES_BEGIN.fullmatch(paragraphs[i]):
-            end = i
-            break
-        if (
-            end <= i + 2
-            and _GLOSS.fullmatch(paragraphs[i])
-            and (end == i + 1 or end < len(paragraphs))
-        ):
-            end = i
+    tail = range(max(len(paragraphs) - _MAX_GLOSSES, 0), len(paragraphs))
+    end = next((i for i in tail if _NOTES_BEGIN.fullmatch(paragraphs[i])), len(paragraphs))
+    first = end
+    while first and _GLOSS.fullmatch(paragraphs[first - 1]):
+        first -= 1
+    # One line with a dash may be the story's own, unless the chapter has already taken its leave.
+    if end - first > 1 or (first and "下回" in paragraphs[first - 1][-12:]):
+        end = first
     dropped.update({"modern glosses": len(paragraphs) - end})
     return paragraphs[:end]

@@ -65,7 +65,8 @@ def passages(document: Document, kind: Kind) -> list[str]:
 
 def passage_prints(documents: list[Document], kind: Kind) -> tuple[Prints, Ids]:
     """Every passage's fingerprint, and the index of its document."""
-    prints, sizes = [np.empty(0, dtype=np.uint64)], []
+    prints = [np.empty(0, dtype=np.uint64)]
+    sizes: list[int] = []
     for start in range(0, len(documents), _CHUNK):
         chunk = [passages(document, kind) for document in documents[start : start + _CHUNK]]
         prints.append(fingerprints([passage for found in chunk for passage in found]))
