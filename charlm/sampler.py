@@ -45,7 +45,8 @@ def penalise(logits: Floats, repeats: Floats, penalty: float) -> Floats:
 
 def distribution(logits: Floats, allowed: Mask, sampling: Sampling) -> tuple[Ids, Floats]:
     """The tokens that each row may draw, likeliest first, and their probabilities."""
-    logits = np.where(allowed, logits, np.float32(-np.inf))
+    # Barred tokens sink below all others. As -inf they would tie, and ties make partitioning slow.
+    logits = logits - ~allowed * (2 * np.ptp(logits) + 1)
     rows = np.arange(len(logits))[:, None]
     if sampling.temperature == 0:
         return logits.argmax(1)[:, None], np.ones((len(logits), 1), dtype=np.float32)
@@ -54,7 +55,8 @@ def distribution(logits: Floats, allowed: Mask, sampling: Sampling) -> tuple[Ids
         pool = pool[rows, (-logits[rows, pool]).argsort(1)]
     else:
         pool = (-logits).argsort(1)
-    scores = logits[rows, pool].astype(np.float64)
+    kept = np.broadcast_to(allowed, logits.shape)[rows, pool]
+    scores = np.where(kept, logits[rows, pool].astype(np.float64), -np.inf)
     with np.errstate(over="ignore"):  # a temperature just above 0
         probs = np.exp((scores - scores[:, :1]) / sampling.temperature)
     if sampling.top_p < 1:

@@ -21,6 +21,11 @@ HAN = re.compile(f"[{HAN_RANGES}]")
 BLANK = "□"  # a lost character in a corpus, a character to write in a template
 SENTENCE_ENDS = "。！？"
 
+# A space belongs only between Latin words.
+STRAY_SPACES = re.compile(
+    r"(?<![!-~\s])\s++|(?<!\s)\s++(?![!-~])|(?<![0-9A-Za-z\s])\s++(?![0-9A-Za-z])"
+)
+
 _CJK = f"[{HAN_RANGES}”’）》]"
 _MARK = r"[,;:?!]|(?<!\.)\.(?!\.)"
 _HALF_WIDTH = re.compile(f"(?<={_CJK})(?:{_MARK})|(?<![0-9A-Za-z])(?:{_MARK})(?={_CJK})")

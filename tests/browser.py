@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=30_000)
+WAIT = 8_000  # milliseconds
+expect.set_options(timeout=WAIT)
 
 
 @contextmanager
@@ -48,9 +49,10 @@ def visit(browser, url, width=900, height=900, **options):
     )
     page.on("pageerror", lambda error: problems.append(error))
     page.goto(url)
+    page.set_default_timeout(WAIT)
     try:
         yield page
-        assert not problems
+        assert not problems, problems
     finally:
         context.close()
 

@@ -35,7 +35,7 @@ def test_prose_holds_together(novelist, opening, length, temperature, top_k, pen
         seed=seed,
     )
     assert length <= len(text) <= length + 50
-    assert re.search("[。！？][”’]*$", text)
+    assert re.search("[。！？][”’]*$", opening.replace("?", "？") + text)
     assert not re.search(r"(.{1,6})\1{3}", text, re.S)
     assert not re.search(r"(.{12}).*\1", text, re.S)
     assert not re.search("[，。！？；：、]{2}|“”|\n\n|<", text)

@@ -62,7 +62,7 @@ def test_every_view(browser, url, width, theme):
     with visit(browser, url, width, 700, color_scheme=theme) as page:
         look(ready(page), f"arrival-{width}-{theme}")
         page.click("#write-poem")
-        expect(page.locator("#poem")).to_have_text(
+        expect(page.locator("#poem .verse")).to_have_text(
             re.compile(r"^\s*([一-鿿㐀-䶿]{7}[，。]){4}\s*$")
         )
         assert charlm.check_poem(page.locator("#poem").inner_text()).regulated
@@ -96,12 +96,12 @@ def test_steering_and_the_sliders_reach_the_poem(browser, url, poet):
             asked[name] = value
             field(page, f"poem-{name.replace('_', '-')}").fill(str(value))
             field(page, "opening").press("Enter")
-            expect(page.locator("#poem")).to_have_text(
+            expect(page.locator("#poem .verse")).to_have_text(
                 charlm.write_poem(poet, form="五律", **asked).text
             )
         expect(page.locator("#poem-notes")).to_contain_text("种子 5")
         page.get_by_role("button", name="藏头·春江花月").click()
-        expect(page.locator("#poem")).to_have_text(re.compile("春.{7}江.{7}花.{7}月"))
+        expect(page.locator("#poem .verse")).to_have_text(re.compile("春.{7}江.{7}花.{7}月"))
         expect(field(page, "theme")).to_have_value("")
 
 
@@ -111,7 +111,7 @@ def test_choosing_rewriting_and_editing(browser, url):
         unfold(page, "revising")
         second = page.locator("#runners-up label").nth(1)
         second.click()
-        expect(page.locator("#poem")).to_have_text(second.inner_text().strip())
+        expect(page.locator("#poem .verse")).to_have_text(second.inner_text().strip())
         before = page.locator("#poem .line").all_text_contents()
         page.locator("#line").get_by_label("3").check()
         page.click("#rewrite")
@@ -133,21 +133,21 @@ def test_choosing_rewriting_and_editing(browser, url):
 
 def test_copying_saving_and_sharing(browser, url):
     with visit(browser, f"{url}/?poem={quote(VILLAGE)}", **CLIPBOARD) as page:
-        expect(page.locator("#poem")).to_have_text(VILLAGE)
+        expect(page.locator("#poem .verse")).to_have_text(VILLAGE)
         assert copied(page, "#copy-poem") == VILLAGE.replace("。", "。\n").strip()
         with page.expect_download() as saving:
             page.click("#save-poem")
         assert saving.value.path().read_bytes().startswith(b"\x89PNG")
         assert saving.value.path().stat().st_size > 30_000  # blank paper is far smaller
         page.click("#write-poem")
-        expect(page.locator("#poem")).not_to_have_text(VILLAGE)
+        expect(page.locator("#poem .verse")).not_to_have_text(VILLAGE)
         poem, link = page.locator("#poem .verse").text_content(), copied(page, "#share-poem")
         unfold(page, "more")
         assert copied(page, "#copy-snippet") == iframe_snippet(url)
         with visit(browser, url) as stranger:
             expect(ready(stranger).locator("#poem .verse")).to_have_count(0)
         page.goto(link)
-        expect(page.locator("#poem")).to_have_text(poem)
+        expect(page.locator("#poem .verse")).to_have_text(poem)
 
 
 def test_writing_a_story_by_turns(browser, url, novelist):
@@ -284,7 +284,7 @@ def test_in_a_small_frame_on_another_site_behind_a_proxy(browser):
             look(frame, f"frame{result}")
         assert link.startswith(address)
         page.goto(link)
-        expect(page.locator("#poem")).to_have_text(poem)
+        expect(page.locator("#poem .verse")).to_have_text(poem)
 
 
 def test_a_maintainers_model_from_the_hub_and_what_stands_in_for_it(

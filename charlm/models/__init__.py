@@ -35,6 +35,10 @@ def build_network(config: Config, weights: Weights) -> Network:
         from charlm.models.ngram import Ngram
 
         return Ngram(config, weights)
+    if config.family == "transformer":
+        from charlm.models.engine import Engine
+
+        return Engine(config, weights)
     from charlm.models.neural import TorchNetwork, load_module
 
     return TorchNetwork(load_module(config, weights))

@@ -15,7 +15,13 @@ from charlm.novel.constraint import LineConstraint, NovelConstraint, marks_of
 from charlm.novel.heading import next_number, write_heading
 from charlm.said import Said
 from charlm.sampler import Sampling, choose_seed
-from charlm.script import output_script, standard_punctuation, to_script, to_simplified
+from charlm.script import (
+    STRAY_SPACES,
+    output_script,
+    standard_punctuation,
+    to_script,
+    to_simplified,
+)
 
 LENGTH, MAX_LENGTH, MAX_OPENING = 300, 100_000, 20_000
 OPENING = Said("The opening", "开头")
@@ -44,10 +50,10 @@ def as_read(model: Model, opening: str) -> str:
     """A prompt as the model's training text would have had it."""
     if model.config.kind == "lines":
         return re.sub(r"\s+", " ", opening.lstrip())
-    lines = re.split(r"\s*[\r\n]\s*", opening.lstrip())
-    paragraphs = (
-        standard_punctuation(re.sub(r"(?<![!-~])\s|\s(?![!-~])", "", line)) for line in lines
-    )
+    lines = re.sub(
+        r"\s+", lambda gap: "\n" if {"\r", "\n"} & set(gap[0]) else " ", opening.lstrip()
+    ).split("\n")
+    paragraphs = (standard_punctuation(STRAY_SPACES.sub("", line)) for line in lines)
     return to_script(prefix.PARAGRAPH.join(paragraphs), model.config.script)
 
 

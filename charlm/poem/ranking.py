@@ -7,8 +7,8 @@ import numpy as np
 from charlm.poem.usage import middle_couplets, parallelism, stock_words, words_of
 from charlm.vocab import Floats
 
-_RARITY = 0.6  # how much of a character's commonness is taken out of its likelihood
-_STOCK = 1.0
+_RARITY = 1.25  # how much of a character's commonness is taken out of its likelihood
+_STOCK = 3.0
 _STOCK_FROM = 0.0005  # a word in more than this share of all lines counts as stock
 _PARALLEL = 30.0
 

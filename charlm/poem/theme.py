@@ -1,11 +1,15 @@
 """A theme, as the model can take it."""
 
+import re
+
 from charlm.errors import check_text
 from charlm.model import Model
 from charlm.poem.request import MAX_TYPED
 from charlm.prefix import MAX_THEME
 from charlm.said import Said
 from charlm.script import is_han, to_script
+
+_AFFIXES = "咏题赋忆怀思送寄赠和与的之诗词歌行吟曲图中里上下前后时"
 
 
 def read_theme(model: Model, theme: str) -> tuple[str, list[str]]:
@@ -15,15 +19,24 @@ def read_theme(model: Model, theme: str) -> tuple[str, list[str]]:
     known = [is_han(c) and c in model.vocab.ids for c in text]
     words = model.seen.has_words([text[i : i + 2] for i in range(len(text))])
 
-    strange, run = [], ""
-    for i, character in enumerate(typed + " "):
-        if character.isalnum() and not (known[i] and (words[i] or (i and words[i - 1]))):
-            run += character
-            continue
-        # One known character beside known words is a word by itself, as 咏 in 咏梅花.
-        if len(run) > 1 or (run and not known[i - 1]):
-            strange.append(run)
-        run = ""
+    in_word = [known[i] and (words[i] or (i > 0 and words[i - 1])) for i in range(len(text))]
+    strange = []
+    loose = "".join(
+        " " if ok or not c.isalnum() else "x" for c, ok in zip(text, in_word, strict=True)
+    )
+    for run in re.finditer("x+", loose):
+        start, end = run.span()
+        if end - start == 1 and known[start]:
+            # 机 is left over in 看手机 because 看手 is a word too. Titles add others to any word.
+            if text[start] in _AFFIXES:
+                continue
+            if start and in_word[start - 1]:
+                start -= 1
+            elif any(in_word[end : end + 1]):
+                end += 1
+            else:
+                continue
+        strange.append(typed[start:end])
 
     usable = "".join(c for c, is_known in zip(text, known, strict=True) if is_known)
     notices: list[str] = []

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from charlm.errors import check_text, check_whole
 from charlm.novel.write import LENGTH, MAX_OPENING, OPENING, Continuation, continue_novel
 from charlm.said import Said
 from charlm.ui import render
-from charlm.ui.parts import Handler, Page, Values, in_browser, output, picked, seed_of
+from charlm.ui.parts import QUICK, Page, Values, in_browser, output, picked, seed_of
 from charlm.ui.served import Served
 
 MAX_SERVED_LENGTH = 5000
@@ -53,6 +53,21 @@ class Story:
         return [*self.between(0, head), changed, *self.between(len(old) - tail, len(old))]
 
 
+@dataclass
+class Pen:
+    """One for each visitor, shared by their requests: it tells a stream that its turn is over."""
+
+    turn: int = 0
+    lifted: bool = False
+
+    def take(self) -> int:
+        self.turn, self.lifted = self.turn + 1, False
+        return self.turn
+
+    def lift(self) -> None:
+        self.lifted = True
+
+
 def check_length(length: object) -> int:
     return check_whole(Said("length", "字数"), length, 1, MAX_SERVED_LENGTH)
 
@@ -70,7 +85,7 @@ def in_bursts(continuation: Continuation) -> Iterator[Continuation]:
 class NovelView:
     def __init__(self, page: Page, served: Served) -> None:
         self.page, self.model = page, served.model
-        self.story = gr.State(Story())
+        self.story, self.pen = gr.State(Story()), gr.State(Pen())
         with gr.Row(elem_classes="prompt"):
             self.opening = page.field(
                 "Opening",
@@ -100,27 +115,23 @@ class NovelView:
         self.settings: dict[str, Any] = {"style": self.style, "heading": self.heading, **sliders}
         self.drawn_from = [self.story]
         self.drawn = [self.story, self.output, self.notes, self.actions, self.text]
-        inputs = [self.story, self.opening, self.length, self.seed, *self.settings.values()]
-        on = partial(page.on, inputs=inputs, outputs=self.drawn, errors=self.notes)
-        starts: list[tuple[list[Any], Handler, dict[str, Any]]] = [
-            ([write.click, self.opening.submit], self._begin, {}),
-            ([go_on.click], self._go_on, {}),
-            ([retry.click], self._retry, {}),
-            ([self.from_edit.click], self._from_edit, {"inputs": [*inputs, self.text]}),
-            *(
-                (
-                    [button.click],
-                    partial(self._try, example),
-                    {"outputs": [*self.drawn, self.opening, self.style]},
-                )
-                for button, example in examples
-            ),
+        inputs = [
+            self.story,
+            self.pen,
+            self.opening,
+            self.length,
+            self.seed,
+            *self.settings.values(),
         ]
-        streams = [on(triggers, handler, **options) for triggers, handler, options in starts]
-        on([stop.click], self._stopped, inputs=[self.story], cancels=streams)
-        for stream, (triggers, _, _) in zip(streams, starts, strict=True):  # one stream at a time
-            others = [other for other in streams if other is not stream]
-            gr.on(triggers, None, cancels=others, api_visibility="private")
+        on = partial(page.on, inputs=inputs, outputs=self.drawn, errors=self.notes)
+        on([write.click, self.opening.submit], self._begin)
+        on([go_on.click], self._go_on)
+        on([retry.click], self._retry)
+        on([self.from_edit.click], self._from_edit, inputs=[*inputs, self.text])
+        for button, example in examples:
+            outputs = [*self.drawn, self.opening, self.style]
+            on([button.click], partial(self._try, example), outputs=outputs)
+        stop.click(Pen.lift, self.pen, api_visibility="private", **QUICK)
 
     def _lay_out_folds(self) -> None:
         page = self.page
@@ -187,18 +198,16 @@ class NovelView:
             script=values[self.page.script],
             **picked(self.settings, values),
         )
+        pen: Pen = values[self.pen]
+        turn = pen.take()
         for grown in in_bursts(continuation):
-            story = replace(
-                story,
-                passages=[*before, (False, grown.text)],
-                seed=grown.seed,
-                notices=grown.notices,
-            )
+            if pen.turn != turn:  # a newer stream has the page
+                return
+            story = Story([*before, (False, grown.text)], grown.seed, grown.notices)
             yield {self.story: story} | self.draw(values | {self.story: story}, writing=True)
-        yield self._stopped(values | {self.story: story})
-
-    def _stopped(self, values: Values) -> Values:
-        return self.draw(values) | {self.text: values[self.story].text}
+            if pen.lifted:
+                break
+        yield self.draw(values | {self.story: story}) | {self.text: story.text}
 
     def draw(self, values: Values, writing: bool = False) -> Values:
         story: Story = values[self.story]

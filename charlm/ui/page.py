@@ -84,7 +84,7 @@ class _Frame:
             )
             in_browser(page.button("Copy the snippet", "复制代码", "copy-snippet"), "copySnippet()")
         self.footer = output("footer")
-        self.address, self.browser_language = gr.Textbox(visible=False), gr.Textbox(visible=False)
+        self.arrival = gr.Textbox(visible=False)
 
         inputs = [c for view in self.views.values() for c in view.drawn_from]
         drawn = [c for view in self.views.values() for c in (*view.drawn, view.opening)]
@@ -106,17 +106,9 @@ class _Frame:
             self.warnings,
         )
         # Only the browser knows the address that the visitor sees, behind a proxy or in a frame.
-        blocks.load(
-            None,
-            outputs=[self.address, self.browser_language],
-            js="() => [location.href, navigator.language]",
-        )
+        blocks.load(None, outputs=self.arrival, js="() => `${navigator.language} ${location.href}`")
         page.on(
-            [self.address.change],
-            self._arrive,
-            [*inputs, self.address, self.browser_language],
-            outputs,
-            self.warnings,
+            [self.arrival.change], self._arrive, [*inputs, self.arrival], outputs, self.warnings
         )
 
     def _tab(self, name: str) -> gr.Tab:
@@ -130,14 +122,10 @@ class _Frame:
         )
 
     def _arrive(self, values: Values) -> Values:
-        address = values[self.address] or ""
+        browser_language, _, address = (values[self.arrival] or "").partition(" ")
         base, _, query = address[:MAX_ADDRESS].partition("#")[0].partition("?")
         preset = dict(parse_qsl(query))
-        language = (
-            "zh"
-            if (preset.get("lang") or values[self.browser_language] or "").startswith("zh")
-            else "en"
-        )
+        language = "zh" if preset.get("lang", browser_language).startswith("zh") else "en"
         mode = preset["mode"] if preset.get("mode") in _TABS else "poem"
         script = preset["script"] if preset.get("script") in SCRIPTS else None
         prompt = preset.get("prompt") or preset.get("opening") or ""

@@ -47,12 +47,14 @@ class PoemView:
             )
         examples = page.examples(served.examples)
         self.poem, self.notes = output("poem"), output("poem-notes")
-        with gr.Row(elem_classes="actions", visible=False) as self.actions:
-            in_browser(page.button("Copy", "复制", "copy-poem"), "copyPoem()")
-            in_browser(page.button("Save picture", "存为图片", "save-poem"), "savePicture()")
-            in_browser(page.button("Copy link", "复制链接", "share-poem"), "sharePoem()")
+        with gr.Column(visible=False) as self.actions:
+            with gr.Row(elem_classes="actions"):
+                in_browser(page.button("Copy", "复制", "copy-poem"), "copyPoem()")
+                in_browser(page.button("Save picture", "存为图片", "save-poem"), "savePicture()")
+                in_browser(page.button("Copy link", "复制链接", "share-poem"), "sharePoem()")
+            self._lay_out_revising()
         self.sliders = page.sliders("poem")
-        self._lay_out_folds()
+        self._lay_out_steering()
 
         self.settings: dict[str, Any] = {"opening": self.opening, **self.steering, **self.sliders}
         self.drawn_from = [self.shown, self.vertical, self.marked]
@@ -91,7 +93,7 @@ class PoemView:
         )
         on([self.others.input], self._choose, inputs=[*self.drawn_from, self.others])
         on(
-            [self.text.input],
+            [self.text.change],
             self._edit,
             inputs=[*self.drawn_from, self.text],
             trigger_mode="always_last",
@@ -102,7 +104,7 @@ class PoemView:
             inputs=[*self.sliders.values(), *self.drawn_from, self.line],
         )
 
-    def _lay_out_folds(self) -> None:
+    def _lay_out_steering(self) -> None:
         page = self.page
         with page.fold("Form, theme, acrostic and rhyme", "体裁、主题、藏头、用韵", "steering"):
             forms = [(Said("Auto", "自动"), ""), *((name, name) for name in FORMS)]
@@ -122,6 +124,9 @@ class PoemView:
             self.steering["free"] = page.make(
                 gr.Checkbox, label=Said("Free of tone and rhyme", "不拘格律"), elem_id="free"
             )
+
+    def _lay_out_revising(self) -> None:
+        page = self.page
         with page.fold("Layout, runners-up and revising", "排版、备选、修改", "revising"):
             with gr.Row():
                 switch = partial(page.make, gr.Checkbox, min_width=130)
@@ -129,7 +134,9 @@ class PoemView:
                 self.marked = switch(
                     label=Said("Tones and rhymes", "标注平仄韵脚"), elem_id="marked"
                 )
-            self.text = page.field("Edit the poem", "改字（随改随验）", "poem-text", lines=2)
+            self.text = page.field(
+                "Edit the poem", "改字（随改随验）", "poem-text", lines=2, interactive=True
+            )
             with gr.Row(elem_classes="prompt"):
                 self.line = gr.Radio([], elem_id="line", scale=3, label="句")
                 page.worded[self.line] = {"label": Said("Line", "句")}
@@ -158,6 +165,8 @@ class PoemView:
 
     def _edit(self, values: Values) -> Values:
         text = check_text(_POEM, values[self.text], MAX_PASTED)
+        if text.strip() == values[self.shown].text:  # a new poem filled the field
+            return {self.shown: gr.skip()}
         changed = self.show(Shown(text.strip(), theme=values[self.shown].theme), values)
         del changed[self.text]  # the visitor is typing in it
         return changed
@@ -206,7 +215,6 @@ class PoemView:
             return {
                 self.poem: render.hint(_HINT, language),
                 self.notes: "",
-                self.actions: gr.Row(visible=False),
             }
         verdict = check_poem(shown.text)
         seed = None if shown.seed is None else Said(f"seed {shown.seed}", f"种子 {shown.seed}")
@@ -220,5 +228,5 @@ class PoemView:
             self.notes: render.caption([verdict.summary, seed, legend], language)
             + render.notices(shown.notices, language)
             + render.notices(faults, language, "fault"),
-            self.actions: gr.Row(visible=True),
+            self.actions: gr.Column(visible=True),
         }

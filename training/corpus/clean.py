@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from charlm.script import BLANK, HAN_RANGES, standard_punctuation
+from charlm.script import BLANK, HAN_RANGES, STRAY_SPACES, standard_punctuation
 
 Rule = tuple[str, re.Pattern[str], str]  # what it is called, what it finds, what it leaves
 
@@ -52,7 +52,7 @@ _PROSE_RULES: Sequence[Rule] = (
         ),
         BLANK,
     ),
-    ("stray spaces", re.compile(r"(?<![!-~\s])\s++|(?<!\s)\s++(?![!-~])"), ""),
+    ("stray spaces", STRAY_SPACES, ""),
 )
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _FOOTNOTE = re.compile(r"[①-⑳]")

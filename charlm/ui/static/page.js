@@ -38,6 +38,7 @@
 
   async function copy(button, text) {
     try {
+      if (document.featurePolicy?.allowsFeature("clipboard-write") === false) throw new Error("not allowed");
       await navigator.clipboard.writeText(text);
       tell(button, chinese() ? "已复制" : "Copied");
     } catch {
@@ -58,6 +59,7 @@
   // Drawn here, in the visitor's own fonts: the picture has every glyph that the page has.
   function savePicture() {
     const verse = one("#poem .verse");
+    if (!verse) return;
     const vertical = verse.classList.contains("vertical");
     const rows = lines().map((line) => [...line].slice(0, -1));
     const [size, along, across, margin] = [84, 104, 136, 170];
