@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 from charlm.config import Config
 from charlm.files import write_whole
-from charlm.models import State, Weights
+from charlm.models import State, Weights, pick
 from charlm.sampler import log_softmax
 from charlm.vocab import Floats, Ids
 
@@ -51,12 +51,9 @@ class Engine:
         return logits[:, 0], after
 
     def score(self, tokens: Ids) -> Floats:
-        places = np.arange(tokens.shape[1] - 1)
-        # A row at a time, since the rows of one call share the scale of their int8 activations.
-        logits = (self._run(row[None, :-1], places, self.start())[0][0] for row in tokens)
-        return np.array(
-            [log_softmax(x)[places, row[1:]] for x, row in zip(logits, tokens, strict=True)]
-        )
+        state = pick(self.start(), np.zeros(len(tokens), dtype=np.int64))
+        logits = self._run(tokens[:, :-1], np.arange(tokens.shape[1] - 1), state)[0]
+        return np.take_along_axis(log_softmax(logits), tokens[:, 1:, None], 2)[..., 0]
 
 
 def _graph(config: Config, weights: Weights) -> bytes:

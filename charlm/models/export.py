@@ -1,17 +1,19 @@
 """The Transformer's own torch code, traced into an ONNX graph with int8 weights."""
 
 import io
-import logging
-import tempfile
+import math
 import warnings
-from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from charlm.models.module import LanguageModule
+
+_BLOCK, _SMALLEST_BLOCK = 128, 32
+_RUNTIME_OPS = "com.microsoft"
 
 
 class _Step(nn.Module):
@@ -48,21 +50,41 @@ def export(module: LanguageModule) -> bytes:
     return _quantised(onnx.load_from_string(graph.getvalue()))
 
 
-def _quantised(graph: onnx.ModelProto) -> bytes:
-    disabled = logging.root.manager.disable
-    logging.disable(logging.WARNING)  # the quantiser gives advice through the root logger
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "step.onnx"
-            quantize_dynamic(
-                graph,
-                path,
-                op_types_to_quantize=["MatMul"],
-                weight_type=QuantType.QInt8,
-                per_channel=True,
-                # Seven bits: without VNNI, sums of eight-bit products saturate at 16 bits.
-                reduce_range=True,
+def _quantised(model: onnx.ModelProto) -> bytes:
+    """Each block of a row gets its own scale, in the weights and in the activations.
+
+    ONNX Runtime's `quantize_dynamic` scales a whole batch at once. That is a fifth faster on 16
+    rows, but more than doubles the error and makes each row depend on the others.
+    """
+    stored = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type != "MatMul" or node.input[1] not in stored:
+            continue
+        name = node.input[1]
+        weight = numpy_helper.to_array(stored[name]).T
+        outputs, inputs = weight.shape
+        if (block := math.gcd(inputs, _BLOCK)) < _SMALLEST_BLOCK:
+            continue
+        blocks = weight.reshape(outputs, -1, block)
+        scales = np.maximum(np.abs(blocks).max(2) / 127, np.float32(1e-12))
+        levels = (np.round(blocks / scales[..., None]) + 128).astype(np.uint8)
+        names = [f"{node.name}.levels", f"{node.name}.scales"]
+        model.graph.initializer.extend(map(numpy_helper.from_array, (levels, scales), names))
+        node.CopyFrom(
+            helper.make_node(
+                "MatMulNBits",
+                [node.input[0], *names],
+                node.output,
+                domain=_RUNTIME_OPS,
+                K=inputs,
+                N=outputs,
+                bits=8,
+                block_size=block,
+                accuracy_level=4,  # int8 activations
             )
-            return path.read_bytes()
-    finally:
-        logging.disable(disabled)
+        )
+    used = {name for node in model.graph.node for name in node.input}
+    for name in stored.keys() - used:
+        model.graph.initializer.remove(stored[name])
+    model.opset_import.append(helper.make_opsetid(_RUNTIME_OPS, 1))
+    return model.SerializeToString()
