@@ -46,7 +46,7 @@ def penalise(logits: Floats, repeats: Floats, penalty: float) -> Floats:
 def distribution(logits: Floats, allowed: Mask, sampling: Sampling) -> tuple[Ids, Floats]:
     """The tokens that each row may draw, likeliest first, and their probabilities."""
     # Barred tokens sink below all others. As -inf they would tie, and ties make partitioning slow.
-    logits = logits - ~allowed * (2 * np.ptp(logits) + 1)
+    logits = logits - np.multiply(~allowed, 2 * np.ptp(logits) + 1, dtype=np.float32)
     rows = np.arange(len(logits))[:, None]
     if sampling.temperature == 0:
         return logits.argmax(1)[:, None], np.ones((len(logits), 1), dtype=np.float32)

@@ -14,6 +14,12 @@ from playwright.sync_api import expect, sync_playwright
 WAIT = 8_000  # milliseconds
 expect.set_options(timeout=WAIT)
 
+# What a frame meets in a browser that blocks third-party storage.
+NO_STORAGE_IN_FRAMES = """
+if (window !== top) for (const name of ["localStorage", "sessionStorage", "indexedDB"])
+  Object.defineProperty(window, name, { get() { throw new DOMException(name, "SecurityError"); } });
+"""
+
 
 @contextmanager
 def chromium():
@@ -48,6 +54,7 @@ def visit(browser, url, width=900, height=900, **options):
         ),
     )
     page.on("pageerror", lambda error: problems.append(error))
+    page.add_init_script(NO_STORAGE_IN_FRAMES)
     page.goto(url)
     page.set_default_timeout(WAIT)
     try:

@@ -114,6 +114,13 @@ def test_a_whole_novel_on_one_line(tmp_path, chapters):
     assert [(d.title, d.text.split("\n")) for d in read(tmp_path, text, "novel")] == chapters
 
 
+def test_a_folder_of_numbered_files_is_one_book(tmp_path, chapters):
+    for number, (heading, paragraphs) in enumerate(chapters, 8):
+        (tmp_path / f"{number}.txt").write_text("\n".join([heading, *paragraphs]), "utf-8")
+    found = [(d.title, d.book) for d in read_corpus([tmp_path], "novel").documents]
+    assert found == [(heading, tmp_path.name) for heading, _ in chapters]
+
+
 def test_big5_and_a_named_encoding(tmp_path, chapters):
     text = to_traditional("".join(chapters[0][1])).encode("cp950", "ignore").decode("cp950")
     assert read(tmp_path, text, "novel", encoding="cp950")[0].text == text
@@ -234,4 +241,4 @@ def test_unreadable_files_are_named(tmp_path, name, content, cause):
 def test_too_large_a_corpus_is_refused_unread(tmp_path):
     with (tmp_path / "huge.txt").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
-    assert "limit of 400 MB" in run_training("inspect", tmp_path, "--kind", "novel").error
+    assert "limit of 300 MB" in run_training("inspect", tmp_path, "--kind", "novel").error

@@ -89,7 +89,13 @@ def test_steering_and_the_sliders_reach_the_poem(browser, url, poet):
     with visit(browser, url) as page:
         unfold(ready(page), "steering")
         page.get_by_label("五律").check()
-        asked = {"opening": "松", "acrostic": "松风明月", "theme": "山居", "rhyme": "一东"}
+        asked = {
+            "opening": "松",
+            "acrostic": "松风明月",
+            "theme": "山居",
+            "rhyme": "一东",
+            "template": "????月",
+        }
         for name, value in (asked | {"poem-seed": "5"}).items():
             field(page, name).fill(value)
         for name, value in {"seed": 5, "temperature": 1.4, "top_k": 5, "penalty": 1}.items():

@@ -247,6 +247,8 @@ def test_fine_tuning_adds_characters_and_beats_its_base(tmp_path, chapters, tiny
     before, after = scores(tiny_novelist, tuned, test=tmp_path / "test.txt")
     assert after["nll"] < before["nll"] and after["unknown"] < before["unknown"]
     assert after["scored"] == before["scored"]
+    again = ("--from", tiny_novelist, "--steps", 41, "--resume")
+    assert metrics(train(tmp_path / "續.txt", "novel", tuned, *again))[-1]["step"] == 41
 
 
 def test_two_processes_and_accumulation_match_one_process(tmp_path, corpora):

@@ -40,7 +40,7 @@ from training.sequences import chapter_text
 log = logging.getLogger(__name__)
 
 MIN_CHARACTERS = 1000  # an n-gram takes less, and then counts all of it with no validation
-MAX_PARAMETERS = 1_000_000_000
+MAX_PARAMETERS, MAX_NGRAMS = 1_000_000_000, 400_000_000
 _SHAPE = ("family", "width", "layers", "heads", "tied", "embedding", "context", "script")
 _FREE_ON_RESUME = (*BUDGETS, "patience", "eval_every", "accumulate", "compile", "precision")
 
@@ -138,6 +138,9 @@ def _begin(
     settings = overridden(suited(job.kind, characters, chosen, bool(base)), chosen)
     recipe = _settled(checked(settings), characters, machine)
 
+    if recipe.family == "ngram" and recipe.order * characters > MAX_NGRAMS:
+        raise CharlmError(f"--order times the corpus's characters may be at most {MAX_NGRAMS:,}.")
+
     seed = check_whole("seed", job.seed or 0, 0, MAX_SEED)
     books = dict.fromkeys(document.book for document in documents if document.book)
     texts = (chapter_text(d) if job.kind == "novel" else d.text for d in data.training)
@@ -179,8 +182,9 @@ def _resume(job: Job, chosen: Settings, folder: RunFolder) -> tuple[Checkpoint, 
     state = folder.read_state()
     start = Checkpoint.read(job.out, str(job.out))
     record = state.record
-    # `auto` was settled when the run began, and stays as it was settled.
-    chosen = {name: value for name, value in chosen.items() if value != "auto"}
+    # `auto` stays as it was settled when the run began, and so does the shape of a base model.
+    settled = _SHAPE if record.base else ()
+    chosen = {k: v for k, v in chosen.items() if v != "auto" and k not in settled}
     asked = chosen | {"kind": job.kind} | ({} if job.seed is None else {"seed": job.seed})
     begun = record.settings | {"kind": start.config.kind, "seed": record.seed}
     for name, value in asked.items():

@@ -76,7 +76,7 @@ def separate_poems(lines: Iterable[str]) -> Iterator[str]:
         if _size("".join(block)) >= _SMALLEST:
             yield "\n".join(waiting)
             waiting = []
-    if waiting:
+    if _size("".join(waiting)):
         yield "\n".join(waiting)
 
 

@@ -76,7 +76,7 @@ class PoemView:
         fields = [
             self.opening,
             self.seed,
-            *(self.steering[n] for n in ("theme", "acrostic", "rhyme")),
+            *(self.steering[n] for n in ("theme", "acrostic", "rhyme", "template")),
         ]
         on([write.click, *(text.submit for text in fields)], self._write)
         for button, example in examples:
@@ -121,6 +121,12 @@ class PoemView:
                     ),
                 }
                 self.seed = page.seed("poem")
+            self.steering["template"] = page.field(
+                "Template (□ or ? for each blank)",
+                "填空（空处写 □ 或 ?）",
+                "template",
+                placeholder="□□□□月，□□□□风。",
+            )
             self.steering["free"] = page.make(
                 gr.Checkbox, label=Said("Free of tone and rhyme", "不拘格律"), elem_id="free"
             )

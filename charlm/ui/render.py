@@ -22,7 +22,7 @@ def notices(messages: Iterable[str], language: str, sort: str = "notice") -> str
 
 
 def hint(message: Said, language: str) -> str:
-    return f'<div class="sheet empty"><p>{words(message, language)}</p></div>'
+    return f'<div class="sheet empty" data-hint="{words(message, language)}"></div>'
 
 
 def poem(

@@ -14,7 +14,7 @@ from charlm.config import Kind
 from charlm.errors import CharlmError, shown
 from charlm.files import decode_text
 
-MAX_BYTES = 400_000_000
+MAX_BYTES = 300_000_000
 
 _SUFFIXES = {
     "poem": {".txt", ".json", ".csv", ".tsv"},

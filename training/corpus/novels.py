@@ -38,6 +38,9 @@ def read_novel(file: TextFile, dropped: Counter[str]) -> tuple[str, list[Documen
         else:
             chapters[-1][1].append(paragraph)
 
+    book = file.path.stem
+    if book.isdecimal() or heading_of(book):  # a file for each chapter
+        book = file.path.parent.name or book
     documents = []
     for heading, body in chapters:
         cleaned = (clean_paragraph(p, dropped) for p in _before_glosses(body, dropped))
@@ -45,7 +48,7 @@ def read_novel(file: TextFile, dropped: Counter[str]) -> tuple[str, list[Documen
         if not heading and len(chapters) > 1 and len(text) < _MIN_PREFACE:
             dropped.update({"lines above the first chapter": len(body)})
         elif HAN.search(text):
-            documents.append(Document(text, heading, file.path.stem))
+            documents.append(Document(text, heading, book))
         elif heading:
             dropped["headings with no text under them"] += 1
     return layout, documents
@@ -70,7 +73,7 @@ def heading_of(line: str) -> str | None:
 
 def _paragraphs(lines: list[str], dropped: Counter[str]) -> tuple[str, Iterator[str]]:
     kept = [line for line in lines if not is_site_line(line.strip())]
-    dropped.update({"download-site lines": len(lines) - len(kept)})
+    dropped.update({"site banners and ruled lines": len(lines) - len(kept)})
     width = _wrap_width(kept)
     if width:
         return f"wrapped at about {width} characters", _unwrap(kept, width)

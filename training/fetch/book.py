@@ -92,7 +92,7 @@ def _chapters(contents: BeautifulSoup, url: str) -> Chapters:
         lists = [
             _links(parse(str(tag)), url) for tag in contents.find_all(["ul", "ol", "dl", "table"])
         ]
-        listed = dict(max(lists, key=len)) if lists else {}
+        listed = dict(sorted(lists, key=len)[-1] if lists else [])
         links = [
             (address, f"第{i}章 {text}") for i, (address, text) in enumerate(listed.items(), 1)
         ]

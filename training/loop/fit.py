@@ -105,7 +105,12 @@ class Fit:
         # Dropout depends on the step alone, so a resumed run needs no saved generator.
         entropy = np.random.SeedSequence([self.record.seed, at.step, self.machine.rank])
         torch.manual_seed(int(entropy.generate_state(1)[0]))
-        loss = self.learner.step(tokens, roles, self._rate_share())
+        try:
+            loss = self.learner.step(tokens, roles, self._rate_share())
+        except RuntimeError as error:
+            if "memory" not in str(error):
+                raise
+            raise CharlmError("A step does not fit in memory: raise --accumulate.") from None
         self._require_finite(loss)
         at.step += 1
         at.row += self.recipe.batch
