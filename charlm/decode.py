@@ -26,7 +26,7 @@ class Constraint(Protocol):
         """How hard the penalty bears on each token [rows or 1, vocabulary]; 0 if not recent."""
 
     def advance(self, tokens: Ids) -> Ids:
-        """Take each row's token; give it back [rows, n] with whatever must follow it."""
+        """Take each row's token; give what is written for it [rows, n], with any forced mark."""
 
 
 def carried(context: int) -> int:
@@ -77,6 +77,6 @@ def decode(
         logits = penalise(reader.logits, constraint.repeats(), sampling.penalty)
         tokens = sample(logits, constraint.allowed(), sampling, rng)
         written = constraint.advance(tokens)
-        yield tokens, reader.logits
+        yield written[:, 0], reader.logits
         if not constraint.finished:
             reader.read(written)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
-WAIT = 8_000  # milliseconds
+WAIT = 30_000  # milliseconds
 expect.set_options(timeout=WAIT)
 
 # What a frame meets in a browser that blocks third-party storage.

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import charlm
 from charlm.poem.forms import FORMS, punctuate
 from charlm.poem.rhymes import GROUPS, TONE_NAMES, look_up
+from charlm.poem.usage import words_of
 from charlm.script import script_of
 from charlm.seen import fingerprints
 from tests.support import run_charlm
@@ -160,13 +161,12 @@ def test_themes_steer_and_modern_words_get_a_notice(poet):
 
 
 def test_poems_vary_and_seldom_repeat_a_character(poet):
-    poems = [charlm.write_poem(poet, seed=seed) for seed in range(100)]
+    poems = [charlm.write_poem(poet, seed=seed) for seed in range(200)]
     lines = [line for poem in poems for line in poem.lines]
-    words = Counter(
-        w for p in poems for w in {line[i : i + 2] for line in p.lines for i in range(6)}
-    )
-    assert len(set(lines)) == 400 and len(set("".join(lines))) >= 750 and max(words.values()) <= 10
-    assert sum(any(n.kind == "重字" for n in charlm.check_poem(p.text).notes) for p in poems) < 10
+    words = Counter(word for poem in poems for word in set(words_of(poem.lines)))
+    assert len(set(lines)) == 800 and len(set("".join(lines[:400]))) >= 750
+    assert max(words.values()) <= 20
+    assert sum(any(n.kind == "重字" for n in charlm.check_poem(p.text).notes) for p in poems) < 20
 
 
 @pytest.mark.parametrize("slider", [{"temperature": 1.5}, {"top_k": 3}, {"penalty": 1}])

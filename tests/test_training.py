@@ -99,6 +99,8 @@ def test_budgets_in_epochs_and_minutes(tmp_path, corpora):
         train(corpora / "旧事.txt", "novel", tmp_path / "b", "--minutes", 0.01, "--patience", 0)
     )[-1]
     assert last["minutes"] >= 0.01
+    roomy = train(corpora / "旧事.txt", "novel", tmp_path / "c", "--minutes", 60, "--patience", 99)
+    assert metrics(roomy)[-1]["epoch"] == 24
 
 
 def test_the_vocabulary_comes_from_the_training_side(tmp_path, corpora):

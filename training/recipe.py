@@ -23,6 +23,7 @@ from charlm.vocab import Unit
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
 BUDGETS = ("steps", "epochs", "minutes")
 Settings = dict[str, Any]
+_SMALL, _LARGE = 200_000, 3_000_000  # characters in a corpus
 _NGRAM = ("order", "smoothing")
 
 
@@ -84,7 +85,7 @@ def checked(settings: Settings) -> Recipe:
 
 def overridden(settings: Settings, by: Settings) -> Settings:
     """A new budget replaces the old one, whatever its unit."""
-    if any(by.get(name) for name in BUDGETS):
+    if any(by[name] != settings.get(name) for name in BUDGETS if name in by):
         settings = {name: value for name, value in settings.items() if name not in BUDGETS}
     return settings | by
 
@@ -99,9 +100,9 @@ def read_preset(name: str) -> Settings:
         raise CharlmError(f"The preset {path.name} is not valid TOML: {error}.") from None
 
 
-def suited(kind: Kind, characters: int, chosen: Settings, fine_tuning: bool) -> Settings:
-    """Defaults by the size of the corpus: a small one gets a small model, dropout and many epochs."""
-    if characters < 200_000:
+def completed(kind: Kind, characters: int, chosen: Settings, fine_tuning: bool) -> Settings:
+    """With defaults by the corpus's size: a small one gets a small model, dropout and many epochs."""
+    if characters < _SMALL:
         sizes = {
             "width": 128,
             "layers": 2,
@@ -110,7 +111,7 @@ def suited(kind: Kind, characters: int, chosen: Settings, fine_tuning: bool) -> 
             "min_count": 1,
             "epochs": 12,
         }
-    elif characters < 3_000_000:
+    elif characters < _LARGE:
         sizes = {
             "width": 192,
             "layers": 4,
@@ -122,7 +123,7 @@ def suited(kind: Kind, characters: int, chosen: Settings, fine_tuning: bool) -> 
     else:
         sizes = {"epochs": 1}
     context = 256 if kind == "novel" else 128
-    step_tokens = 1024 if characters < 200_000 else 2048 if characters < 3_000_000 else 4096
+    step_tokens = 1024 if characters < _SMALL else 2048 if characters < _LARGE else 4096
     settings: Settings = sizes | {"context": context, "order": 4 if kind == "novel" else 3}
     settings["batch"] = max(4, step_tokens // chosen.get("context", context))
     if fine_tuning:
@@ -131,7 +132,10 @@ def suited(kind: Kind, characters: int, chosen: Settings, fine_tuning: bool) -> 
         settings["optimizer"] = "adam"
     if (settings | chosen).get("optimizer") == "adam":
         settings |= {"rate": 0.0005 if fine_tuning else 0.002, "weight_decay": 0.0}
-    return settings
+    if "minutes" in chosen and characters < _LARGE and chosen.get("patience") != 0:
+        # A book is learnt by heart long before time is up. The rate must have fallen by then.
+        chosen = {"epochs": 2 * settings["epochs"]} | chosen
+    return overridden(settings, chosen)
 
 
 def used_settings(settings: Settings) -> Settings:

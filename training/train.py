@@ -1,6 +1,7 @@
 """`train`: from files of text to a checkpoint folder."""
 
 import logging
+import math
 import time
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -31,7 +32,7 @@ from training.loop.learner import Learner
 from training.loop.machine import Machine, this_machine
 from training.loop.start import counted_weights, grown_weights, new_weights
 from training.opened import open_model
-from training.recipe import BUDGETS, Recipe, Settings, checked, overridden, read_preset, suited
+from training.recipe import BUDGETS, Recipe, Settings, checked, completed, overridden, read_preset
 from training.record import Measurement, Record
 from training.samples import sample_text
 from training.scoring import mean_loss, token_losses
@@ -135,7 +136,7 @@ def _begin(
     script = None if job.kind == "lines" else early.script
     documents, data = _prepare(job, early, script)
     characters = count_characters(documents)
-    settings = overridden(suited(job.kind, characters, chosen, bool(base)), chosen)
+    settings = completed(job.kind, characters, chosen, bool(base))
     recipe = _settled(checked(settings), characters, machine)
 
     if recipe.family == "ngram" and recipe.order * characters > MAX_NGRAMS:
@@ -251,10 +252,10 @@ def _prepare(job: Job, recipe: Recipe, script: Script | None) -> tuple[list[Docu
 
 def _settled(recipe: Recipe, characters: int, machine: Machine) -> Recipe:
     """With every `auto` decided, so that a resumed run computes as it did before."""
-    tokens = max(
-        (recipe.steps or 0) * recipe.batch * recipe.context,
-        (recipe.epochs or 0) * characters,
-        (recipe.minutes or 0) * 600_000,
+    tokens = min(
+        (recipe.steps or math.inf) * recipe.batch * recipe.context,
+        (recipe.epochs or math.inf) * characters,
+        (recipe.minutes or math.inf) * 600_000,
     )
     # Compiling takes a minute and halves a Transformer's step; it cannot see into torch's RNNs.
     pays = recipe.family == "transformer" and tokens > 1_500_000 and machine.device.type != "mps"

@@ -14,10 +14,11 @@ from charlm.vocab import Floats, Ids, Mask, Vocab
 _REPEAT = 2.0  # at a penalty of 1.2, a recent character's odds are divided by 1.44
 _SPAN = 12  # no span this long is written twice
 _PERIOD = 6  # nothing up to this long is written more than twice running
-_OVERRUN = 40  # characters past the length asked for, before an ending is forced
+# Characters past the length asked for, after which a pause becomes a full stop, and one is forced.
+_GRACE, _OVERRUN = 12, 40
 _CLOSER = {"“": "”", "‘": "’", "《": "》", "（": "）"}
-_PAUSES = "，、；："
 _DOUBLED = "…—"  # written as …… and ——
+_STOPS = "，、；：" + SENTENCE_ENDS + _DOUBLED
 
 
 class Repetition:
@@ -74,7 +75,7 @@ def marks_of(vocab: Vocab) -> Marks:
     # In a Chinese text, the few Latin letters and signs are slips of whoever typed it.
     if vocab.han.sum() > words.sum() / 2:
         words &= vocab.han
-    return Marks(words, vocab.mask(_PAUSES + SENTENCE_ENDS + _DOUBLED), vocab.mask(SENTENCE_ENDS))
+    return Marks(words, vocab.mask(_STOPS), vocab.mask(SENTENCE_ENDS))
 
 
 class NovelConstraint:
@@ -105,12 +106,12 @@ class NovelConstraint:
         closer = self._open[-1] if self._open else ""
         if last in _DOUBLED and self._last[0] != last and last in self._vocab.ids:
             return self._vocab.mask(last)[None]
-        after_word = last not in PARAGRAPH + _PAUSES + SENTENCE_ENDS + _DOUBLED + "".join(_CLOSER)
+        after_word = last not in PARAGRAPH + _STOPS + "".join(_CLOSER)
         may_stop = after_word and not self._sentence_ended
         may_close = bool(closer) and (
             after_word or (closer in "”’" and last in SENTENCE_ENDS + _DOUBLED)
         )
-        overdue = over >= min(_OVERRUN, max(self._length // 4, 8))
+        overdue = over >= _OVERRUN
         if may_close and over >= 0 and (self._sentence_ended or (overdue and closer in "》）")):
             return self._vocab.mask(closer)[None]
         if may_stop and overdue:
@@ -134,10 +135,13 @@ class NovelConstraint:
 
     def advance(self, tokens: Ids) -> Ids:
         token = int(tokens[0])
+        late = self._written - self._length >= min(_GRACE, self._length // 4)
+        if late and self._vocab.tokens[token] in "，；":
+            token = self._vocab.ids.get("。", token)
         self._repetition.add(token)
         self._note(self._vocab.tokens[token])
         self._written += 1
-        return tokens[:, None]
+        return np.array([[token]])
 
     def _note(self, character: str) -> None:
         if character in _CLOSER and _CLOSER[character] in self._vocab.ids:

@@ -150,15 +150,8 @@ class NovelView:
                     filterable=False,
                 )
                 self.seed = page.seed("novel")
-            self.length = page.make(
-                gr.Slider,
-                label=Said("Length", "字数"),
-                minimum=20,
-                maximum=MAX_SERVED_LENGTH,
-                step=10,
-                value=LENGTH,
-                buttons=[],
-                elem_id="length",
+            self.length = page.slider(
+                Said("Length", "字数"), "length", LENGTH, 20, MAX_SERVED_LENGTH, 10
             )
             self.heading = page.make(
                 gr.Checkbox, label=Said("Open a new chapter", "另起一回"), elem_id="heading"

@@ -72,26 +72,29 @@ class Page:
     def seed(self, view: str) -> gr.Textbox:
         return self.field("Seed", "种子", f"{view}-seed", placeholder=Said("random", "随机"))
 
+    def slider(
+        self, label: Said, elem_id: str, value: float, low: float, high: float, step: float
+    ) -> gr.Slider:
+        scale = {"value": value, "minimum": low, "maximum": high, "step": step}
+        slider = self.make(
+            gr.Slider, label=label, elem_id=elem_id, buttons=[], min_width=180, **scale
+        )
+        # The handlers check the value, in the visitor's language. Gradio's check fails on an empty box.
+        slider.preprocess = lambda payload: payload  # type: ignore[method-assign]
+        return slider
+
     def sliders(self, view: str) -> dict[str, gr.Slider]:
-        ranges = {
+        ranges: dict[str, tuple[Said, float, float, float]] = {
             "temperature": (Said("Temperature", "温度"), 0, 2, 0.05),
             "top_k": (Said("Top-k", "Top-k"), 0, 200, 1),
             "penalty": (Said("Repetition penalty", "重复惩罚"), 1, 2, 0.05),
         }
         with gr.Row(elem_classes="sliders"):
             return {
-                name: self.make(
-                    gr.Slider,
-                    label=label,
-                    minimum=low,
-                    maximum=high,
-                    step=step,
-                    value=getattr(Sampling, name),
-                    buttons=[],
-                    min_width=180,
-                    elem_id=f"{view}-{name.replace('_', '-')}",
+                name: self.slider(
+                    label, f"{view}-{name.replace('_', '-')}", getattr(Sampling, name), *scale
                 )
-                for name, (label, low, high, step) in ranges.items()
+                for name, (label, *scale) in ranges.items()
             }
 
     def examples(self, examples: Sequence[Example]) -> list[tuple[gr.Button, Example]]:

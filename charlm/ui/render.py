@@ -44,7 +44,7 @@ def poem(
         lines.append(
             f'<p class="line">{"".join(cells)}<span class="mark">{mark_after(number - 1)}</span></p>'
         )
-    classes = ["verse"] + ["vertical"] * vertical + ["marked"] * marked
+    classes = ["verse"] + ["vertical"] * bool(vertical) + ["marked"] * bool(marked)
     return f'<div class="sheet"><div class="{" ".join(classes)}" lang="zh">{"".join(lines)}</div></div>'
 
 

@@ -37,7 +37,7 @@ class Machine:
             name = "Apple MPS"
         else:
             cpu = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
-            name = f"{torch.get_num_threads()} CPU threads ({cpu})"
+            name = f"{(n := torch.get_num_threads())} CPU thread{'s' * (n > 1)} ({cpu})"
         return name if self.processes == 1 else f"{self.processes} × {name}"
 
     def total(self, *values: float) -> list[float]:
