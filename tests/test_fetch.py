@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -78,7 +79,12 @@ def test_a_book_is_saved_in_order_and_resumes_after_a_break(
 def test_robots_txt_is_obeyed_even_through_a_redirect(site, book, tmp_path):
     book["/robots.txt"] = b"User-agent: *\nDisallow: /*secret\n"
     book["/book/1.html"] = "/book/secret.html"
-    assert "robots.txt" in fetch(site, tmp_path).error and "/book/secret.html" not in site.asked
+    del book["/book/2.html"]
+    told = fetch(site, tmp_path).ok.err
+    assert "/book/secret.html" not in site.asked and "Saved 4 of 6" in told
+    assert re.search("第二回.*robots.txt.*第三回.*HTTP 404", told, re.S)
+    book["/robots.txt"] = b"User-agent: *\nDisallow: /\n"
+    assert "robots.txt" in fetch(site, tmp_path / "again").error
 
 
 def test_it_waits_between_pages(site, book, tmp_path, monkeypatch):

@@ -16,7 +16,7 @@ from charlm.errors import CharlmError
 from charlm.files import decode_text, write_whole
 from training.corpus.novels import heading_of
 from training.fetch.pages import paragraphs, parse
-from training.fetch.web import Web, same_site
+from training.fetch.web import Unavailable, Web, same_site
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,8 @@ _NEXT_PAGE = re.compile("下一?[页頁]")
 Chapters = dict[str, str]  # address -> heading, in reading order
 
 
-def save_book(path: Path, chapters: Chapters, read: Callable[[str], list[str]]) -> None:
+def save_book(path: Path, chapters: Chapters, read: Callable[[str], list[str]]) -> int:
+    """Gives the number of chapters saved. One that the site will never give is named and left out."""
     parts = path.with_name(f".{path.stem}.chapters")
     parts.mkdir(parents=True, exist_ok=True)
     texts = []
@@ -36,15 +37,21 @@ def save_book(path: Path, chapters: Chapters, read: Callable[[str], list[str]]) 
     ):
         part = parts / hashlib.sha256(url.encode()).hexdigest()[:16]
         if not part.exists():
-            lines = [
-                line for line in read(url) if "".join(line.split()) != "".join(heading.split())
-            ]
+            try:
+                lines = [line for line in read(url) if line.split() != heading.split()]
+            except Unavailable as error:
+                log.warning("Left out %s: %s", heading, error)
+                continue
             if not lines:
                 log.warning("%s (%s) has no text.", heading, url)
             write_whole(part, "".join(line + "\n" for line in [heading, *lines]))
         texts.append(part.read_bytes())
-    write_whole(path, b"".join(texts))
+    if texts:
+        write_whole(path, b"".join(texts))
     shutil.rmtree(parts)
+    if not texts:
+        raise CharlmError(f"No chapter of {path.stem} could be fetched.")
+    return len(texts)
 
 
 def fetch_book(url: str, out: Path, delay: float) -> Path:
@@ -57,8 +64,8 @@ def fetch_book(url: str, out: Path, delay: float) -> Path:
     if path.exists():
         log.info("%s is there already and was left as it is; delete it to fetch it again.", path)
     else:
-        save_book(path, chapters, lambda address: _chapter(web, address, {url, *chapters}))
-        log.info("Saved %s chapters.", len(chapters))
+        saved = save_book(path, chapters, lambda page: _chapter(web, page, {url, *chapters}))
+        log.info("Saved %s of %s chapters.", saved, len(chapters))
     return path
 
 

@@ -21,6 +21,10 @@ class Refused(CharlmError):
     """The site said no, and would say so again."""
 
 
+class Unavailable(Refused):
+    """This one page is gone or out of bounds; the rest of the site may not be."""
+
+
 class _Passing(Exception):
     def __init__(self, reason: str, retry_after: str = "") -> None:
         super().__init__(reason)
@@ -56,7 +60,7 @@ class Web:
             if self._obey_robots and parts.path != "/robots.txt":
                 robots = self._robots_of(f"{parts.scheme}://{parts.netloc}")
                 if not robots.can_fetch(url, _AGENT):
-                    raise Refused(f"The site's robots.txt does not allow fetching {url}.")
+                    raise Unavailable(f"The site's robots.txt does not allow fetching {url}.")
             content, onward = self._retried(url)
             if onward is None:
                 return content, url
@@ -99,7 +103,8 @@ class Web:
                 if status in (408, 429) or status >= 500:
                     raise _Passing(f"HTTP {status}", response.headers.get("Retry-After", ""))
                 if status != 200:
-                    raise Refused(f"Cannot fetch {url} (HTTP {status}).")
+                    refusal = Unavailable if status in (404, 410) else Refused
+                    raise refusal(f"Cannot fetch {url} (HTTP {status}).")
                 content = bytearray()
                 for chunk in response.iter_bytes():
                     content += chunk
