@@ -113,7 +113,7 @@ def test_steering_and_the_sliders_reach_the_poem(browser, url, poet):
 
 def test_choosing_rewriting_and_editing(browser, url):
     with visit(browser, url) as page:
-        ready(page).click("#write-poem")
+        ready(page).get_by_role("button", name="藏头·春江花月").click()
         unfold(page, "revising")
         second = page.locator("#runners-up label").nth(1)
         second.click()
@@ -124,6 +124,7 @@ def test_choosing_rewriting_and_editing(browser, url):
         expect(page.locator("#poem .line").nth(2)).not_to_have_text(before[2])
         after = page.locator("#poem .line").all_text_contents()
         assert [a == b for a, b in zip(before, after, strict=True)] == [True, True, False, True]
+        assert after[2].startswith("花")
         expect(page.locator("#line").get_by_label("3")).to_be_checked()
 
         field(page, "poem-text").fill(TOWER.replace("海流", "海楼"))
@@ -265,6 +266,7 @@ def test_in_a_small_frame_on_another_site_behind_a_proxy(browser):
         page.frame_locator("iframe").locator("#write-poem").wait_for()
         frame = ready(page.frames[1])
         expect(frame.locator("#header")).to_be_hidden()
+        expect(frame.locator("#language")).to_be_visible()
         frame.get_by_role("button", name="边塞 七律").click()
         expect(frame.locator("#poem .line")).to_have_count(8)
         look(frame, "frame")

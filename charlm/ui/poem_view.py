@@ -31,7 +31,8 @@ class Shown:
     seed: int | None = None
     free: bool = False
     notices: list[str] = field(default_factory=list)
-    theme: str = ""
+    theme: str = ""  # these two still hold when a line is rewritten
+    acrostic: str = ""
 
 
 class PoemView:
@@ -157,7 +158,8 @@ class PoemView:
         poem = write_poem(
             self.model, seed=seed_of(values[self.seed]), script=values[self.page.script], **settings
         )
-        shown = Shown(poem.text, poem.seed, bool(settings["free"]), poem.notices, settings["theme"])
+        kept = {name: settings[name] for name in ("theme", "acrostic")}
+        shown = Shown(poem.text, poem.seed, bool(settings["free"]), poem.notices, **kept)
         return self.show(shown, values, [poem.text, *poem.runners_up])
 
     def _try(self, example: Example, values: Values) -> Values:
@@ -175,7 +177,7 @@ class PoemView:
             return {self.shown: gr.skip()}
         changed = self.show(Shown(text.strip(), theme=values[self.shown].theme), values)
         del changed[self.text]  # the visitor is typing in it
-        return changed
+        return changed | {self.others: gr.update(value=None)}
 
     def _rewrite(self, values: Values) -> Values:
         shown: Shown = values[self.shown]
@@ -191,6 +193,7 @@ class PoemView:
             self.model,
             template=template,
             theme=shown.theme,
+            acrostic=shown.acrostic,
             free=shown.free,
             script=values[self.page.script],
             **picked(self.sliders, values),
