@@ -103,6 +103,16 @@ def test_budgets_in_epochs_and_minutes(tmp_path, corpora):
     assert metrics(roomy)[-1]["epoch"] == 24
 
 
+def test_a_file_of_couplets_teaches_whole_poems(tmp_path, poems):
+    couplets = "".join(text for _, text in poems if text[5] == "，").replace("。", "。\n")
+    (tmp_path / "a.txt").write_text(couplets, "utf-8")
+    (found,) = run_training("inspect", tmp_path / "a.txt", "--kind", "poem", "--json").records
+    run = train(tmp_path / "a.txt", "poem", tmp_path / "run", "--steps", 1)
+    learnt = json.loads((run / "training.json").read_bytes())
+    assert (found["documents"], learnt["documents"]) == (240, 80)
+    assert learnt["characters"] == found["characters"]
+
+
 def test_the_vocabulary_comes_from_the_training_side(tmp_path, corpora):
     (tmp_path / "a.txt").write_text((corpora / "旧事.txt").read_text("utf-8") + "鱻鱻鱻。", "utf-8")
     assert (

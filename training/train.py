@@ -22,7 +22,7 @@ from charlm.vocab import Vocab
 from training.card import card_files, check_license
 from training.corpus import read_corpus
 from training.corpus.documents import Document, count_characters
-from training.corpus.prepare import Split, distinct, in_script, index, split
+from training.corpus.prepare import Split, couplets_joined, distinct, in_script, index, split
 from training.corpus.report import summary
 from training.evaluate import TestText, evaluate, overlap_notices
 from training.loop.display import Display
@@ -229,6 +229,9 @@ def _prepare(job: Job, recipe: Recipe, script: Script | None) -> tuple[list[Docu
     corpus = read_corpus(job.paths, job.kind, job.encoding)
     documents = distinct(in_script(corpus.documents, job.kind, script), job.kind)
     log.info("%s", summary(corpus, repeats=len(corpus.documents) - len(documents)))
+    if job.kind == "poem" and len(joined := couplets_joined(documents)) < len(documents):
+        log.info("Joined runs of couplets into poems of four and eight lines.")
+        documents = joined
     characters = count_characters(documents)
     minimum = 1 if recipe.family == "ngram" else MIN_CHARACTERS
     if characters < minimum:

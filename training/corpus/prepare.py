@@ -3,7 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import cycle, groupby, islice
 
 import numpy as np
 
@@ -52,6 +52,28 @@ def distinct(documents: list[Document], kind: Kind) -> list[Document]:
     for document in documents:
         first.setdefault(document.text, document)
     return [document for text, document in first.items() if text]
+
+
+def couplets_joined(poems: list[Document]) -> list[Document]:
+    """A file of a couplet a line marks no poems. Runs of couplets then stand in for the four forms.
+
+    Otherwise the model would never see a third line.
+    """
+
+    def shape(poem: Document) -> list[int]:
+        return [] if poem.title else [len(line) for line in verse_lines(poem.text)]
+
+    if sum(poem.text.count("。") == 1 and not poem.title for poem in poems) < len(poems) / 2:
+        return poems
+    joined: list[Document] = []
+    sizes = cycle((4, 2))
+    for lengths, run in groupby(poems, key=shape):
+        if lengths not in ([5, 5], [7, 7]):
+            joined += run
+            continue
+        while couplets := list(islice(run, next(sizes))):
+            joined.append(Document("".join(couplet.text for couplet in couplets)))
+    return joined
 
 
 def passages(document: Document, kind: Kind) -> list[str]:
