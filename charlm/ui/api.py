@@ -1,6 +1,7 @@
 """/poem, /novel and /check: the commands' options as keywords, and their --json objects back."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,12 +9,13 @@ import gradio as gr
 
 from charlm.errors import CharlmError
 from charlm.model import Model
-from charlm.novel.write import LENGTH, continue_novel
+from charlm.novel.write import continue_novel
 from charlm.poem.checker import check_poem
-from charlm.poem.write import CANDIDATES, write_poem
-from charlm.sampler import Sampling
+from charlm.poem.write import write_poem
 from charlm.ui.novel_view import check_length, in_bursts
 from charlm.ui.parts import QUICK, STREAMING
+
+Endpoint = Callable[..., Any]
 
 
 @contextmanager
@@ -24,44 +26,34 @@ def _refusals() -> Iterator[None]:
         raise gr.Error(str(error), print_exception=False) from None
 
 
+def _takes_options_of(function: Callable[..., object]) -> Callable[[Endpoint], Endpoint]:
+    """Gives an endpoint a function's parameters, less the model. Gradio passes them all, in order."""
+    _, *options = inspect.signature(function).parameters.values()
+
+    def describe(endpoint: Endpoint) -> Endpoint:
+        positional = [option.replace(kind=option.POSITIONAL_OR_KEYWORD) for option in options]
+        signature = inspect.signature(endpoint).replace(parameters=positional)
+        vars(endpoint)["__signature__"] = signature
+        endpoint.__annotations__ |= {option.name: option.annotation for option in options}
+        return endpoint
+
+    return describe
+
+
 def add_endpoints(poem_model: Model, novel_model: Model) -> None:
-    def poem(
-        opening: str = "",
-        form: str | None = None,
-        acrostic: str = "",
-        theme: str = "",
-        rhyme: str = "",
-        template: str = "",
-        free: bool = False,
-        script: str | None = None,
-        candidates: int = CANDIDATES,
-        temperature: float = Sampling.temperature,
-        top_k: int = Sampling.top_k,
-        top_p: float = Sampling.top_p,
-        penalty: float = Sampling.penalty,
-        seed: int | None = None,
-    ) -> dict[str, Any]:
+    @_takes_options_of(write_poem)
+    def poem(*values: Any) -> dict[str, Any]:
         """Write a regulated poem."""
-        options = {name: value for name, value in locals().items() if name != "poem_model"}
+        options = inspect.signature(poem).bind(*values).arguments
         with _refusals():
             return write_poem(poem_model, **options).to_dict()
 
-    def novel(
-        opening: str = "",
-        length: int = LENGTH,
-        style: str | None = None,
-        heading: bool = False,
-        script: str | None = None,
-        temperature: float = Sampling.temperature,
-        top_k: int = Sampling.top_k,
-        top_p: float = Sampling.top_p,
-        penalty: float = Sampling.penalty,
-        seed: int | None = None,
-    ) -> Iterator[dict[str, Any]]:
+    @_takes_options_of(continue_novel)
+    def novel(*values: Any) -> Iterator[dict[str, Any]]:
         """Continue a novel. Each message holds the whole continuation so far."""
-        options = {name: value for name, value in locals().items() if name != "novel_model"}
+        options = inspect.signature(novel).bind(*values).arguments
         with _refusals():
-            check_length(length)
+            check_length(options["length"])
             for grown in in_bursts(continue_novel(novel_model, **options)):
                 yield grown.to_dict()
 
