@@ -84,7 +84,7 @@ def look(page, name):
 def _server(handle):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            with suppress(OSError):
+            with suppress(OSError, http.client.IncompleteRead):
                 handle(self)
 
         do_POST = do_GET

@@ -153,8 +153,8 @@ def test_copying_saving_and_sharing(browser, url):
         assert copied(page, "#copy-snippet") == iframe_snippet(url)
         with visit(browser, url) as stranger:
             expect(ready(stranger).locator("#poem .verse")).to_have_count(0)
-        page.goto(link)
-        expect(page.locator("#poem .verse")).to_have_text(poem)
+        with visit(browser, link) as friend:
+            expect(friend.locator("#poem .verse")).to_have_text(poem)
 
 
 def test_writing_a_story_by_turns(browser, url, novelist):
@@ -291,8 +291,8 @@ def test_in_a_small_frame_on_another_site_behind_a_proxy(browser):
             expect(frame.locator(result)).to_be_visible()
             look(frame, f"frame{result}")
         assert link.startswith(address)
-        page.goto(link)
-        expect(page.locator("#poem .verse")).to_have_text(poem)
+        with visit(browser, link) as friend:
+            expect(friend.locator("#poem .verse")).to_have_text(poem)
 
 
 def test_a_maintainers_model_from_the_hub_and_what_stands_in_for_it(
