@@ -18,42 +18,55 @@ from transformers import GPT2Config, GPT2LMHeadModel
 
 import charlm
 from charlm.config import Config
+from charlm.decode import Reader, decode
+from charlm.model import configured
+from charlm.poem.constraint import PoemConstraint
+from charlm.poem.forms import FORMS
+from charlm.poem.scansion import Scansion
+from charlm.prefix import poem_prefix
+from charlm.sampler import Sampling
+from charlm.script import BLANK
 
-ROUNDS = 7
+ROUNDS = 9
+Rate = Callable[[int], float]  # characters a second, in a round with the given seed
 
 
-def rate(write: Callable[[int], int]) -> float:
-    """The median of characters a second; `write` takes a seed and says how many it wrote."""
-    rates = []
-    for seed in range(ROUNDS + 1):
+def timed(write: Callable[[int], int]) -> Rate:
+    """`write` takes a seed and says how many characters it wrote."""
+
+    def rate(seed: int) -> float:
+        write(seed + ROUNDS)  # the contestant before has emptied the processor's caches
         began = time.perf_counter()
-        rates.append(write(seed) / (time.perf_counter() - began))
-    return float(np.median(rates[1:]))
+        return write(seed) / (time.perf_counter() - began)
+
+    return rate
 
 
-def transformers_rate(config: Config, rows: int, length: int) -> float:
+def transformers(config: Config, rows: int, length: int) -> Rate:
     sizes = {"n_embd": config.width, "n_layer": config.layers, "n_head": config.heads}
     model = GPT2LMHeadModel(
         GPT2Config(vocab_size=config.vocab_size, bos_token_id=0, eos_token_id=None, **sizes)
     ).eval()
     start = torch.ones(rows, 2, dtype=torch.int64)
     options = {"do_sample": True, "top_k": 40, "temperature": 0.8, "repetition_penalty": 1.2}
-    return rate(lambda _: model.generate(start, max_new_tokens=length, **options)[:, 2:].numel())
+    return timed(lambda _: model.generate(start, max_new_tokens=length, **options)[:, 2:].numel())
 
 
 def _write_gguf(path: Path, config: Config) -> None:
     """A Llama whose three feed-forward matrices weigh what charlm's two do."""
-    width, inner = config.width, 2 * config.width
+    width, inner = config.width, round(config.expansion * config.width * 2 / 3 / 32) * 32
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_context_length(1024)
     writer.add_embedding_length(width)
     writer.add_block_count(config.layers)
     writer.add_feed_forward_length(inner)
     writer.add_head_count(config.heads)
+    writer.add_head_count_kv(config.shared_heads)
     writer.add_layer_norm_rms_eps(1e-6)
     writer.add_vocab_size(config.vocab_size)
     writer.add_tokenizer_model("none")
-    block = {f"attn_{name}": (width, width) for name in ("q", "k", "v", "output")}
+    block = dict.fromkeys(("attn_q", "attn_output"), (width, width))
+    block |= dict.fromkeys(("attn_k", "attn_v"), (config.shared_heads * config.head_size, width))
     block |= {"ffn_gate": (inner, width), "ffn_up": (inner, width), "ffn_down": (width, inner)}
     matrices = dict.fromkeys(("token_embd", "output"), (config.vocab_size, width))
     norms = ["output_norm"]
@@ -72,35 +85,53 @@ def _write_gguf(path: Path, config: Config) -> None:
     writer.close()
 
 
-def llama_rate(config: Config, rows: int, length: int) -> float:
+def llama(config: Config, rows: int, length: int, path: Path) -> Rate:
     """Q8_0 on every core, with no sampling."""
-    with tempfile.TemporaryDirectory() as folder:
-        _write_gguf(path := Path(folder, "model.gguf"), config)
-        sizes = ["-npp", "2", "-ntg", str(length), "-npl", ",".join([str(rows)] * ROUNDS)]
-        command = ["llama-batched-bench", "-m", str(path), "-c", "4096", "-t", str(os.cpu_count())]
+    _write_gguf(path, config)
+    command = ["llama-batched-bench", "-m", str(path), "-c", "4096", "-t", str(os.cpu_count())]
+    command += ["-npp", "2", "-ntg", str(length), "-npl", f"{rows},{rows}"]
+
+    def rate(_: int) -> float:
         printed = subprocess.check_output(
-            [*command, *sizes, "--output-format", "jsonl"], stderr=subprocess.DEVNULL, text=True
+            [*command, "--output-format", "jsonl"], stderr=subprocess.DEVNULL, text=True
         )
-    runs = [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
-    return float(np.median([run["speed_tg"] for run in runs]))
+        return float(json.loads(printed[printed.rindex("{") :])["speed_tg"])
+
+    return rate
 
 
-def compare(task: str, config: Config, rows: int, length: int, write: Callable[[int], int]) -> None:
-    own = rate(write)
-    peers = {"transformers": transformers_rate, "llama.cpp": llama_rate}
-    rates = {name: measure(config, rows, length) for name, measure in peers.items()}
-    ratios = "; ".join(f"{name} {other:,.0f} ({own / other:.1f}x)" for name, other in rates.items())
-    print(f"{task}: charlm {own:,.0f} characters a second; {ratios}")
+def compare(config: Config, rows: int, length: int, tasks: dict[str, Rate]) -> None:
+    """All take turns in every round, so that a machine's slow spells fall on all alike."""
+    with tempfile.TemporaryDirectory() as folder:
+        peers = {
+            "transformers": transformers(config, rows, length),
+            "llama.cpp": llama(config, rows, length, Path(folder, "model.gguf")),
+        }
+        every = tasks | peers
+        rounds = [[rate(seed) for rate in every.values()] for seed in range(ROUNDS)]
+    rates = dict(zip(every, np.median(rounds, axis=0), strict=True))
+    for task in tasks:
+        ratios = (f"{peer} {rates[peer]:,.0f} ({rates[task] / rates[peer]:.1f}x)" for peer in peers)
+        print(f"{task}: charlm {rates[task]:,.0f} characters a second; {'; '.join(ratios)}")
 
 
 if __name__ == "__main__":
-    poet, novelist = charlm.load("poem"), charlm.load("novel")
-
-    def poem(seed: int) -> int:
-        return 16 * len("".join(charlm.write_poem(poet, candidates=16, seed=seed).lines))
+    poet, novelist = charlm.load(configured("poem")), charlm.load(configured("novel"))
 
     def novel(seed: int) -> int:
         return len("".join(charlm.continue_novel(novelist, "话说", length=200, seed=seed)))
 
-    compare("200 characters of novel", novelist.config, 1, 200, novel)
-    compare("A 七绝 of 16 candidates", poet.config, 16, 28, poem)
+    def candidates(seed: int) -> int:
+        form = FORMS["七绝"]
+        blanks = BLANK * form.size
+        constraint = PoemConstraint(poet, form, blanks, Scansion(form, blanks), rows=16)
+        reader = Reader(poet, poem_prefix(poet.vocab, form), [])
+        steps = decode(reader, constraint, Sampling(), np.random.default_rng(seed))
+        return sum(len(tokens) for tokens, _ in steps)
+
+    def poem(seed: int) -> int:
+        return 16 * len("".join(charlm.write_poem(poet, candidates=16, seed=seed).lines))
+
+    compare(novelist.config, 1, 200, {"200 characters of novel": timed(novel)})
+    tasks = {"16 candidates for a 七绝": timed(candidates), "The same, ranked": timed(poem)}
+    compare(poet.config, 16, 28, tasks)

@@ -14,7 +14,7 @@ from charlm import prefix
 from charlm.config import FORMAT_VERSION, Config, first_problem
 from charlm.errors import CharlmError
 from charlm.files import write_whole
-from charlm.models import Weights
+from charlm.models import PAIR_KEYS, Weights
 from charlm.seen import Seen
 from charlm.vocab import Unit, Vocab
 
@@ -40,7 +40,11 @@ class Checkpoint:
     def parameters(self) -> int:
         """For an n-gram, the number of different n-grams that it counted."""
         counted = "counts." if self.config.family == "ngram" else ""
-        return sum(array.size for name, array in self.weights.items() if name.startswith(counted))
+        return sum(
+            array.size
+            for name, array in self.weights.items()
+            if name.startswith(counted) and name != PAIR_KEYS
+        )
 
     def to_files(self) -> dict[str, bytes]:
         return {

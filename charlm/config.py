@@ -21,6 +21,10 @@ _FIELDS = {
     "rnn": ("width", "layers", "embedding"),
     "ngram": ("order", "smoothing"),
 }
+# What a Transformer may have besides, each with a default.
+OPTIONS = ("tied", "kv_heads", "expansion", "shortcuts", "pairs")
+PAIR_WIDTH = 64
+MAX_EXPANSION, MAX_PAIRS = 8, 1_000_000
 MAX_WIDTH, MAX_LAYERS, MAX_CONTEXT, MAX_ORDER, MAX_VOCAB = 4096, 48, 4096, 64, 1_000_000
 
 
@@ -39,6 +43,10 @@ class Config(BaseModel):
     heads: int = Field(0, ge=0)
     context: int = Field(0, ge=0, le=MAX_CONTEXT)  # 0: the model can go on for ever
     tied: bool = False  # the head shares the embedding's weights
+    kv_heads: int = Field(0, ge=0)  # 0: one for each head
+    expansion: int = Field(3, ge=1, le=MAX_EXPANSION)
+    shortcuts: bool = False
+    pairs: int = Field(0, ge=0, le=MAX_PAIRS)
     embedding: int = Field(0, ge=0, le=MAX_WIDTH)
     order: int = Field(0, ge=0, le=MAX_ORDER)
     smoothing: Smoothing | None = None
@@ -52,9 +60,20 @@ class Config(BaseModel):
         if self.family == "transformer":
             if self.width % (2 * self.heads):
                 raise ValueError("width must be a multiple of twice the number of heads")
+            if self.heads % self.shared_heads:
+                raise ValueError("heads must be a multiple of kv_heads")
             if self.context < 16:
                 raise ValueError("context must be at least 16")
         return self
+
+    @property
+    def head_size(self) -> int:
+        return self.width // self.heads
+
+    @property
+    def shared_heads(self) -> int:
+        """How many heads of keys and values there are."""
+        return self.kv_heads or self.heads
 
     @classmethod
     def of_family(cls, family: Family, sizes: dict[str, object], **common: object) -> "Config":
@@ -62,7 +81,7 @@ class Config(BaseModel):
         used = {name: sizes[name] for name in _FIELDS[family]}
         used["examples"] = sizes["examples"]
         if family == "transformer":
-            used["tied"] = sizes["tied"]
+            used |= {name: sizes[name] for name in OPTIONS}
         return cls.model_validate(
             {"format_version": FORMAT_VERSION, "family": family, **used, **common}
         )

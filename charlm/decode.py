@@ -25,6 +25,10 @@ class Constraint(Protocol):
     def repeats(self) -> Floats:
         """How hard the penalty bears on each token [rows or 1, vocabulary]; 0 if not recent."""
 
+    def refuses(self, tokens: Ids) -> list[int]:
+        """The rows that must draw again: for a rule too costly to try on every token beforehand."""
+        return []
+
     def advance(self, tokens: Ids) -> Ids:
         """Take each row's token; give what is written for it [rows, n], with any forced mark."""
 
@@ -50,10 +54,9 @@ class Reader:
         room = self._context - self._prefix.shape[1]
         if self._context and text.shape[1] > room:
             text = text[:, text.shape[1] - carried(room) :]
-        rows = np.zeros(len(text), dtype=np.int64)
-        tokens = np.hstack([self._prefix[rows], text])
+        tokens = np.hstack([self._prefix.repeat(len(text), 0), text])
         self._text = text
-        self.logits, self.state = self._network.step(tokens, pick(self._network.start(), rows))
+        self.logits, self.state = self._network.step(tokens, self._network.start(len(text)))
 
     def fork(self, count: int) -> None:
         rows = np.zeros(count, dtype=np.int64)
@@ -75,8 +78,22 @@ def decode(
     reader.fork(constraint.rows)
     while not constraint.finished:
         logits = penalise(reader.logits, constraint.repeats(), sampling.penalty)
-        tokens = sample(logits, constraint.allowed(), sampling, rng)
-        written = constraint.advance(tokens)
+        written = constraint.advance(_draw(logits, constraint, sampling, rng))
         yield written[:, 0], reader.logits
         if not constraint.finished:
             reader.read(written)
+
+
+def _draw(
+    logits: Floats, constraint: Constraint, sampling: Sampling, rng: np.random.Generator
+) -> Ids:
+    allowed = constraint.allowed()
+    tokens = sample(logits, allowed, sampling, rng)
+    while rows := constraint.refuses(tokens):
+        allowed = np.broadcast_to(allowed, logits.shape).copy()
+        allowed[rows, tokens[rows]] = False
+        # Only a toy vocabulary can run out; the text must still end.
+        if not (rows := [row for row in rows if allowed[row].any()]):
+            break
+        tokens[rows] = sample(logits[rows], allowed[rows], sampling, rng)
+    return tokens

@@ -1,7 +1,9 @@
 """From logits to a token: repetition penalty, mask, top-k, temperature, top-p."""
 
+import math
 import secrets
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -40,39 +42,72 @@ def penalise(logits: Floats, repeats: Floats, penalty: float) -> Floats:
 
     Subtracting from the logit, where others divide it, works alike for either sign.
     """
-    return logits - repeats * np.float32(np.log(penalty))
+    return logits - repeats * math.log(penalty)
+
+
+@lru_cache(maxsize=8)
+def _depths(size: int) -> Floats:
+    """How far barred tokens sink: as good as for ever, but with no ties, which slow the top-k."""
+    return np.linspace(1e30, 2e30, size, dtype=np.float32)
+
+
+def _top_k(logits: Floats, k: int) -> Ids:
+    """Each row's k best, in the order of their ids."""
+    rows, size = logits.shape
+    # Partitioning values is twice as fast as partitioning indices, but cannot settle a tie.
+    best = (logits >= np.partition(logits, size - k)[:, size - k, None]).ravel().nonzero()[0]
+    if len(best) == rows * k:
+        return best.reshape(rows, k) % size
+    return np.sort(logits.argpartition(size - k)[:, size - k :])
+
+
+def _pool(logits: Floats, allowed: Mask, sampling: Sampling) -> tuple[Ids, Floats]:
+    """The tokens that each row may draw, and their logits. Barred ones may fill up a row."""
+    count, size = logits.shape
+    logits = np.subtract(logits, ~allowed * _depths(size))
+    rows = np.arange(count)[:, None]
+    if sampling.temperature == 0:
+        pool = logits.argmax(1)[:, None]
+    elif 0 < sampling.top_k < size:
+        pool = _top_k(logits, sampling.top_k)
+    else:
+        pool = np.tile(np.arange(size), (count, 1))
+    scores = logits[rows, pool]
+    if sampling.top_p < 1:
+        order = (-scores).argsort(1)
+        pool, scores = pool[rows, order], scores[rows, order]
+        total = _softmax(scores, sampling.temperature).cumsum(1)
+        scores[:, 1:][total[:, :-1] >= sampling.top_p] = -np.inf
+    return pool, scores
+
+
+def _softmax(scores: Floats, temperature: float) -> Floats:
+    gaps = scores.astype(np.float64) - scores.max(1, keepdims=True)
+    with np.errstate(over="ignore"):  # a temperature just above 0
+        odds = np.exp(gaps / (temperature or 1))
+    return (odds / odds.sum(1, keepdims=True)).astype(np.float32)
 
 
 def distribution(logits: Floats, allowed: Mask, sampling: Sampling) -> tuple[Ids, Floats]:
-    """The tokens that each row may draw, likeliest first, and their probabilities."""
-    # Barred tokens sink below all others. As -inf they would tie, and ties make partitioning slow.
-    logits = logits - np.multiply(~allowed, 2 * np.ptp(logits) + 1, dtype=np.float32)
-    rows = np.arange(len(logits))[:, None]
-    if sampling.temperature == 0:
-        return logits.argmax(1)[:, None], np.ones((len(logits), 1), dtype=np.float32)
-    if 0 < sampling.top_k < logits.shape[1]:
-        pool = logits.argpartition(-sampling.top_k, 1)[:, -sampling.top_k :]
-        pool = pool[rows, (-logits[rows, pool]).argsort(1)]
-    else:
-        pool = (-logits).argsort(1)
-    kept = np.broadcast_to(allowed, logits.shape)[rows, pool]
-    scores = np.where(kept, logits[rows, pool].astype(np.float64), -np.inf)
-    with np.errstate(over="ignore"):  # a temperature just above 0
-        probs = np.exp((scores - scores[:, :1]) / sampling.temperature)
-    if sampling.top_p < 1:
-        total = probs.cumsum(1)
-        probs[:, 1:] *= total[:, :-1] < sampling.top_p * total[:, -1:]
-    return pool, (probs / probs.sum(1, keepdims=True)).astype(np.float32)
+    """The tokens that each row may draw, and the probabilities with which `sample` draws them."""
+    pool, scores = _pool(logits, allowed, sampling)
+    return pool, _softmax(scores, sampling.temperature)
 
 
 def sample(logits: Floats, allowed: Mask, sampling: Sampling, rng: np.random.Generator) -> Ids:
-    """One allowed token for each row of logits [rows, vocabulary]."""
-    pool, probs = distribution(logits, allowed, sampling)
-    total = probs.cumsum(1, dtype=np.float64)
-    drawn = (total > rng.random((len(pool), 1)) * total[:, -1:]).argmax(1)
+    """One allowed token for each row of logits [rows, vocabulary], by the Gumbel-max trick."""
+    pool, scores = _pool(logits, allowed, sampling)
+    drawn = (scores + rng.gumbel(0, sampling.temperature, pool.shape)).argmax(1)
     return pool[np.arange(len(pool)), drawn]
 
 
 def log_softmax(logits: Floats) -> Floats:
     shifted = logits - logits.max(-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
+
+
+def log_probs_of(tokens: Ids, logits: Floats) -> Floats:
+    """Of one token for each row of logits [..., vocabulary]."""
+    shifted = logits - logits.max(-1, keepdims=True)
+    chosen = shifted.reshape(tokens.size, -1)[np.arange(tokens.size), tokens.ravel()]
+    return chosen.reshape(tokens.shape) - np.log(np.exp(shifted, out=shifted).sum(-1))

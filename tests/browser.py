@@ -33,7 +33,7 @@ def chromium():
 
 
 @contextmanager
-def visit(browser, url, width=900, height=900, **options):
+def visit(browser, url, width=900, height=900, tolerated=None, **options):
     """A new visitor. Console errors and requests to other hosts fail the test."""
     context = browser.new_context(
         viewport={"width": width, "height": height}, **{"locale": "zh-CN"} | options
@@ -59,7 +59,7 @@ def visit(browser, url, width=900, height=900, **options):
     page.set_default_timeout(WAIT)
     try:
         yield page
-        assert not problems, problems
+        assert not [p for p in problems if not tolerated or tolerated not in str(p)], problems
     finally:
         context.close()
 

@@ -3,20 +3,14 @@
 import io
 import json
 import os
-import socket
 import subprocess
 import sys
-import tempfile
-import time
-import urllib.request
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from pathlib import Path
 
 import charlm.cli
 import training.cli
-
-ROOT = Path(__file__).parents[1]
+from benchmarks.server import ROOT
 
 
 @dataclass
@@ -82,44 +76,3 @@ def run_python(*arguments, stdin=b"", env=None, cwd=ROOT, encoding="utf-8"):
         timeout=300,
     )
     return Ran(done.returncode, done.stdout.decode(encoding), done.stderr.decode(encoding))
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def serving(*arguments, env=None, cwd=ROOT):
-    """Start the app; give its address and a function that reads what it has printed."""
-    port = free_port()
-    url, env = (
-        f"http://127.0.0.1:{port}",
-        os.environ | {"GRADIO_SERVER_PORT": str(port)} | (env or {}),
-    )
-    with tempfile.NamedTemporaryFile() as log:
-        command = [sys.executable, *map(str, arguments or ["app.py"])]
-        server = subprocess.Popen(command, cwd=cwd, env=env, stdout=log, stderr=log)
-
-        def printed():
-            return Path(log.name).read_text("utf-8")
-
-        try:
-            deadline = time.monotonic() + 180
-            while not _answers(url):
-                assert server.poll() is None and time.monotonic() < deadline, printed()
-                time.sleep(0.2)
-            yield url, printed
-        finally:
-            server.kill()
-            server.wait()
-        assert "Traceback" not in printed(), printed()
-
-
-def _answers(url):
-    try:
-        with urllib.request.urlopen(f"{url}/gradio_api/startup-events", timeout=5):
-            return True
-    except OSError:
-        return False

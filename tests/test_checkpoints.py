@@ -14,6 +14,7 @@ from charlm.models import pick
 from charlm.models.neural import TorchNetwork, new_module
 from charlm.sampler import log_softmax
 from tests.support import run_charlm
+from training.recipe import Recipe
 
 
 @pytest.fixture
@@ -29,26 +30,25 @@ def refusal(folder):
     return run_charlm("poem", "--model", folder).error
 
 
-def random_module(family):
+LOOKUPS = {"kv_heads": 1, "expansion": 4, "shortcuts": True, "pairs": 150}
+
+
+def random_module(family, **options):
     torch.manual_seed(0)
-    sizes = {
-        "width": 32,
-        "layers": 2,
-        "heads": 2,
-        "context": 16,
-        "embedding": 8,
-        "tied": False,
-        "examples": [],
-    }
+    sizes = Recipe(**{"width": 32, "layers": 2, "heads": 4, "context": 16} | options).model_dump()
     module = new_module(Config.of_family(family, sizes, kind="novel", script=None, vocab_size=20))
     for parameter in module.parameters():
         torch.nn.init.normal_(parameter, std=0.3)
     return module.eval()
 
 
-@pytest.mark.parametrize("family", ["transformer", "lstm", "gru", "rnn"])
-def test_cached_steps_agree_with_a_full_forward_pass(family):
-    module, tokens = random_module(family), np.random.default_rng(0).integers(20, size=(3, 16))
+@pytest.mark.parametrize(
+    ("family", "options"),
+    [*((f, {}) for f in ("transformer", "lstm", "gru", "rnn")), ("transformer", LOOKUPS)],
+)
+def test_cached_steps_agree_with_a_full_forward_pass(family, options):
+    module = random_module(family, **options)
+    tokens = np.random.default_rng(0).integers(20, size=(3, 16))
     tokens[:, :4] = tokens[0, :4]
     expected, network = module(torch.from_numpy(tokens)).detach().numpy(), TorchNetwork(module)
     _, state = network.step(tokens[:1, :4], network.start())
@@ -59,7 +59,7 @@ def test_cached_steps_agree_with_a_full_forward_pass(family):
 
 
 def test_texts_packed_into_a_row_do_not_see_each_other():
-    module, tokens = random_module("transformer"), torch.randint(20, (1, 16))
+    module, tokens = random_module("transformer", **LOOKUPS), torch.randint(20, (1, 16))
     packed = module(tokens, torch.arange(16)[None] % 10 == 0)
     torch.testing.assert_close(packed[:, 10:], module(tokens[:, 10:]), atol=2e-4, rtol=0)
 
@@ -132,4 +132,4 @@ def test_a_mistyped_folder_is_not_looked_for_on_the_hub(hub, tmp_path, monkeypat
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_the_bundled_models_are_small(name):
-    assert sum(file.stat().st_size for file in BUNDLED[name].iterdir()) <= 10**7
+    assert sum(file.stat().st_size for file in BUNDLED[name].iterdir()) <= 32 * 10**6

@@ -5,9 +5,10 @@ from gradio_client import Client
 from huggingface_hub import SpaceCard
 
 import charlm
+from benchmarks.server import ROOT, serving
 from charlm.embed import iframe_snippet
 from tests.stand_in_hub import READ_TOKEN, WRITE_TOKEN
-from tests.support import ROOT, run_training, serving, train_arguments
+from tests.support import run_training, train_arguments
 
 POEM = "CHARLM_POEM_MODEL"
 
@@ -70,7 +71,7 @@ def test_from_a_text_to_a_visitor_and_back(hub, tmp_path, corpora):
     assert deploy().ok and space.variables[POEM] == second
 
     env = space.variables | {"HF_HOME": str(tmp_path / "cache"), "HF_TOKEN": ""}
-    with serving(env=env, cwd=checked_out(space, tmp_path / "space")) as (url, printed):
+    with serving(env=env, cwd=checked_out(space, tmp_path / "space")) as (url, printed, _):
         poem = Client(url, verbose=False).predict(seed=4, api_name="/poem")
         assert poem == charlm.write_poem(charlm.load(tmp_path / "run"), seed=4).to_dict()
         assert f"Serving {second}" in printed()
@@ -91,7 +92,7 @@ def test_the_paid_plan_and_the_free_route(hub, tmp_path):
         "import sys\nassert 'torch' not in sys.modules\n"
         "def GPU(function):\n    print('on the GPU:', function.__name__, flush=True)\n    return function\n"
     )
-    with serving(cwd=tmp_path) as (url, printed):
+    with serving(cwd=tmp_path) as (url, printed, _):
         events = Client(url, verbose=False).config["dependencies"]
         assert "on the GPU: _idle" in printed() and "_idle" in [
             event["api_name"] for event in events

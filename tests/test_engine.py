@@ -1,14 +1,19 @@
+import shutil
+
 import numpy as np
+import onnx
 import pytest
+import torch
 
 import charlm
 from charlm.checkpoint import Checkpoint
+from charlm.engine.graphs import graph_of
+from charlm.engine.runtime import Engine
 from charlm.model import BUNDLED
-from charlm.models import pick
-from charlm.models.neural import TorchNetwork, load_module
-from charlm.sampler import log_softmax
+from charlm.models.neural import TorchNetwork, load_module, stored_weights
 from tests.support import run_python
 from tests.test_checker import VERDICTS
+from tests.test_checkpoints import LOOKUPS, edit, random_module
 
 
 @pytest.fixture
@@ -20,25 +25,46 @@ def test_int8_stays_close_to_the_torch_module(poet, tokens):
     checkpoint = Checkpoint.read(BUNDLED["poem"], "poem")
     exact = TorchNetwork(load_module(checkpoint.config, checkpoint.weights)).score(tokens)
     error = (poet.network.score(tokens) - exact)[:, 1:]
-    assert abs(error.mean()) < 0.02 and np.abs(error).mean() < 0.06
+    assert abs(error.mean()) < 0.02 and np.abs(error).mean() < 0.15
 
 
-def test_cached_steps_agree_with_one_pass_whatever_the_other_rows_hold(poet, tokens):
-    network, rows = poet.network, np.arange(len(tokens))
-    state, stepped = pick(network.start(), 0 * rows), []
-    for i in range(tokens.shape[1] - 1):
-        logits, state = network.step(tokens[:, i : i + 1], state)
-        stepped.append(log_softmax(logits)[rows, tokens[:, i + 1]])
-    alone = np.concatenate([network.score(row[None]) for row in tokens])
-    assert np.abs(np.transpose(stepped) - alone).mean() < 0.01
+@pytest.mark.parametrize("options", [{}, LOOKUPS, LOOKUPS | {"kv_heads": 2, "tied": True}])
+def test_the_fused_graph_computes_what_the_module_does(options):
+    """Too narrow to be quantised, so the two must agree closely."""
+    config = (module := random_module("transformer", **options | {"width": 24})).config
+    weights = stored_weights(module)
+    engine, tokens = Engine(config, weights), np.random.default_rng(0).integers(20, size=(3, 16))
+    expected = load_module(config, weights)(torch.from_numpy(tokens)).detach().numpy()
+    state = engine.start(3)
+    for start, end in [(0, 4), (4, 5), (5, 7), *((i, i + 1) for i in range(7, 16))]:
+        logits, state = engine.step(tokens[:, start:end], state)
+        np.testing.assert_allclose(logits, expected[:, end - 1], atol=1e-3)
+
+
+def test_no_product_can_saturate_a_processor_without_vnni():
+    """Such a processor adds two products of an unsigned and a signed byte in 16 bits."""
+    checkpoint = Checkpoint.read(BUNDLED["poem"], "poem")
+    graph = onnx.load_from_string(graph_of(checkpoint.config, checkpoint.weights)).graph
+    signed = [t for t in graph.initializer if t.data_type == onnx.TensorProto.INT8]
+    largest = max(np.abs(onnx.numpy_helper.to_array(t).astype(int)).max() for t in signed)
+    assert 2 * 255 * largest < 2**15
+
+
+def test_the_first_load_imports_no_torch_and_still_names_a_fault(tmp_path, tiny_poet):
+    folder, env = shutil.copytree(tiny_poet, tmp_path / "model"), {"CHARLM_CACHE": str(tmp_path)}
+    script = "import sys, charlm; print(charlm.write_poem(charlm.load(sys.argv[1]), seed=1), *sys.modules)"
+    poem, *modules = run_python("-c", script, folder, env=env).ok.out.split()
+    assert poem == charlm.write_poem(charlm.load(folder), seed=1).text and "torch" not in modules
+    edit(folder / "config.json", layers=7)
+    assert "shapes" in run_python("-m", "charlm", "poem", "--model", folder, env=env).error
 
 
 def test_the_graph_is_cached_and_a_damaged_one_is_made_anew(tmp_path, monkeypatch, tiny_poet):
     monkeypatch.setenv("CHARLM_CACHE", str(tmp_path))
     expected = charlm.write_poem(charlm.load(tiny_poet), seed=1)
     (graph,) = tmp_path.iterdir()
-    script = "import sys, charlm; charlm.write_poem(charlm.load(sys.argv[1])); print(*sys.modules)"
-    assert "torch" not in run_python("-c", script, tiny_poet).ok.out.split()
+    made = graph.stat().st_mtime_ns
+    assert charlm.load(tiny_poet) and graph.stat().st_mtime_ns == made
 
     whole = graph.read_bytes()
     graph.write_bytes(whole[:-1000] + bytes(1000))

@@ -4,7 +4,8 @@ import zipfile
 
 from gradio_client import Client
 
-from tests.support import ROOT, run_python, serving
+from benchmarks.server import ROOT, serving
+from tests.support import run_python
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path):
@@ -29,7 +30,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         str(site)
     )
     assert len(run_python("-m", "charlm", "poem", "--json", cwd=site).records[0]["text"]) == 32
-    with serving("-m", "charlm", "serve", cwd=site) as (url, _):
+    with serving("-m", "charlm", "serve", cwd=site) as (url, *_):
         assert len(Client(url, verbose=False).predict(length=30, api_name="/novel")["text"]) >= 30
 
 

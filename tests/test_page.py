@@ -1,6 +1,9 @@
 import re
-from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import quote
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from http.client import HTTPConnection
+from threading import Event
+from urllib.parse import quote, urlsplit
 
 import pytest
 from gradio_client import Client
@@ -8,10 +11,12 @@ from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 import charlm
+from benchmarks.server import serving
+from benchmarks.visitor import Busy, Visitor
 from charlm.embed import iframe_snippet
 from charlm.script import script_of
 from tests.browser import blog, chromium, look, proxy, ready, visit
-from tests.support import run_python, run_training, serving, train_arguments
+from tests.support import run_python, run_training, train_arguments
 from tests.test_checker import TOWER, VERDICTS, VILLAGE
 
 MARKUP = "<img src=x onerror=alert(1)>${alert(2)}{{x}}"
@@ -20,7 +25,7 @@ CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
 
 @pytest.fixture(scope="module")
 def url():
-    with serving() as (address, _):
+    with serving() as (address, *_):
         yield address
 
 
@@ -258,7 +263,7 @@ def test_an_address_is_never_markup(browser, url):
 
 def test_in_a_small_frame_on_another_site_behind_a_proxy(browser):
     with (
-        serving("app.py", "--root-path", "/tools/verse") as (url, _),
+        serving("app.py", "--root-path", "/tools/verse") as (url, *_),
         proxy(url, "/tools/verse") as address,
         blog(iframe_snippet(address).replace(' allow="clipboard-write"', "")) as post,
         visit(browser, post, 360, 700) as page,
@@ -303,7 +308,7 @@ def test_a_maintainers_model_from_the_hub_and_what_stands_in_for_it(
         *train_arguments(corpora / "旧事.txt", "novel", tmp_path, *push)
     ).ok.out.split()[-1]
     env = {"CHARLM_NOVEL_MODEL": "me/tales", "CHARLM_POEM_MODEL": "me/missing"}
-    with serving(env=env) as (url, _), visit(browser, f"{url}/?mode=novel&lang=en") as page:
+    with serving(env=env) as (url, *_), visit(browser, f"{url}/?mode=novel&lang=en") as page:
         expect(page.locator("#footer")).to_have_text(
             f"Poem model: bundled · Novel model: {revision}"
         )
@@ -314,7 +319,7 @@ def test_a_maintainers_model_from_the_hub_and_what_stands_in_for_it(
         page.click("#style input")
         expect(page.get_by_role("option")).to_have_text([re.compile("Any"), re.compile("旧事")])
     hub.fail("GET", "drop")
-    with serving(env=env) as (url, _), visit(browser, f"{url}/?lang=en") as page:
+    with serving(env=env) as (url, *_), visit(browser, f"{url}/?lang=en") as page:
         expect(page.locator("#warnings")).to_contain_text("cached copy of me/tales")
 
 
@@ -351,6 +356,47 @@ def test_the_endpoints_give_what_the_commands_give(url, poet, novelist):
 def test_the_endpoints_check_their_input(url, name, asked, cause):
     with pytest.raises(AppError, match=cause):
         Client(url, verbose=False).predict(**asked, api_name=name)
+
+
+def test_a_full_queue_says_so_in_the_visitors_language_and_recovers(browser, url):
+    def join(_):
+        stream = Visitor(url).stream("novel", length=5000)
+        with suppress(Busy):
+            for _ in stream:
+                if leave.wait(0.1):
+                    break
+            return "served"
+
+    leave = Event()
+    with visit(browser, url, tolerated="503") as page, ThreadPoolExecutor(130) as pool:
+        ready(page)
+        try:
+            crowd = [pool.submit(join, number) for number in range(130)]
+            assert next(as_completed(crowd)).result() is None
+            page.locator("#write-poem").click()
+            expect(page.get_by_text("此刻人多")).to_be_visible()
+        finally:
+            leave.set()
+        assert 100 <= [visitor.result() for visitor in crowd].count("served") < 130
+        page.locator("#write-poem").click()
+        expect(page.locator("#poem .line")).to_have_count(4)
+
+
+def test_a_request_past_the_limit_is_refused_unread(url):
+    connection = HTTPConnection(urlsplit(url).netloc, timeout=30)
+    headers = {"Content-Type": "application/json", "Content-Length": str(10**10)}
+    connection.request("POST", "/gradio_api/queue/join", headers=headers)
+    assert connection.getresponse().status == 413
+
+
+def test_visitors_keep_their_own_language_and_story(url):
+    first, second = Visitor(url), Visitor(url)
+    first.arrive("en"), second.arrive("zh")
+    assert "seed" in first.use("write-poem")["poem-notes"]
+    assert "种子" in second.use("write-poem")["poem-notes"]
+    first.use("write-novel", {"novel-opening": "韦小宝笑道", "length": 20})
+    assert "韦小宝笑道" in first.use("go-on", {"length": 20})["novel-text"]
+    assert "韦小宝笑道" not in second.use("go-on", {"length": 20})["novel-text"]
 
 
 def test_visitors_at_once_each_get_their_own_text(url, poet):

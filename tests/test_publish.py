@@ -5,8 +5,9 @@ import pytest
 from huggingface_hub import ModelCard
 
 import charlm
+from benchmarks.server import free_port
 from tests.stand_in_hub import READ_TOKEN, WRITE_TOKEN, sha256
-from tests.support import free_port, run_charlm, run_python, run_training, train, train_arguments
+from tests.support import run_charlm, run_python, run_training, train, train_arguments
 
 FILES = {
     "config.json",

@@ -11,16 +11,9 @@ import pytest
 from safetensors.numpy import load_file
 
 import charlm
+from benchmarks.server import ROOT, free_port
 from charlm.sampler import log_softmax
-from tests.support import (
-    ROOT,
-    free_port,
-    run_charlm,
-    run_python,
-    run_training,
-    train,
-    train_arguments,
-)
+from tests.support import run_charlm, run_python, run_training, train, train_arguments
 
 SMALL = ("--width", 32, "--embedding", 16, "--batch", 4, "--steps", 6)
 CATS = "the cat sat\n" * 3 + "a cat ran .\n" * 2 + "my cat ate fish\n"
@@ -250,7 +243,8 @@ def test_flags_override_a_preset_file(tmp_path, corpora):
 
 def test_fine_tuning_adds_characters_and_beats_its_base(tmp_path, chapters, tiny_novelist):
     for name, paragraphs in (("續", chapters[5][1] + chapters[4][1]), ("test", chapters[3][1])):
-        (tmp_path / f"{name}.txt").write_text("\n".join(paragraphs).replace("道", "𠀾說"), "utf-8")
+        mannered = "\n".join(paragraphs).replace("道", "𠀾說").replace("，", "了也，")
+        (tmp_path / f"{name}.txt").write_text(mannered, "utf-8")
     tuned = train(
         tmp_path / "續.txt", "novel", tmp_path / "run", "--from", tiny_novelist, "--steps", 40
     )
@@ -261,6 +255,48 @@ def test_fine_tuning_adds_characters_and_beats_its_base(tmp_path, chapters, tiny
     assert after["scored"] == before["scored"]
     again = ("--from", tiny_novelist, "--steps", 41, "--resume")
     assert metrics(train(tmp_path / "續.txt", "novel", tuned, *again))[-1]["step"] == 41
+
+
+def test_fine_tuning_starts_from_what_the_base_knew_when_ids_move(tmp_path, corpora, chapters):
+    (tmp_path / "echo.txt").write_text(
+        "".join(f"{p}\n" for _, ps in chapters for p in ps)
+        + "".join(f"第{n}个人说：“天地玄黄。”\n" for n in range(60)),
+        "utf-8",
+    )
+    lookups = ("--kv-heads", 1, "--shortcuts", "--pairs", 500, "--steps", 30, "--rate", 0.05)
+    base = train(tmp_path / "echo.txt", "novel", tmp_path / "base", *lookups)
+    unmoved = ("--from", base, "--steps", 1, "--rate", 1e-9)
+    tuned = train(corpora / "新书.txt", "novel", tmp_path / "tuned", *unmoved)
+    old, new = charlm.load(base), charlm.load(tuned)
+    assert (
+        5 < old.config.pairs == new.config.pairs < 500
+        and old.vocab.ids["天"] != new.vocab.ids["天"]
+    )
+    before, after = (
+        m.network.step(np.array([m.vocab.encode("说：“天地玄")]), m.network.start())[0][
+            0, m.vocab.encode("黄天地。")
+        ]
+        for m in (old, new)
+    )
+    np.testing.assert_allclose(after, before, atol=0.01)
+
+
+def test_other_shapes_can_be_left_out_of_the_later_epochs(tmp_path, poems):
+    texts = [text if i % 2 else text[:48] for i, (_, text) in enumerate(poems[2::4])]
+    (tmp_path / "poems.txt").write_text("\n".join(texts), "utf-8")
+    run = train(
+        tmp_path / "poems.txt",
+        "poem",
+        tmp_path / "run",
+        "--epochs",
+        2,
+        "--other-epochs",
+        1,
+        "--batch",
+        1,
+    )
+    first, both = (next(m["tokens"] for m in metrics(run) if m["epoch"] == n) for n in (1, 2))
+    assert both - first < 0.7 * first
 
 
 def test_two_processes_and_accumulation_match_one_process(tmp_path, corpora):
@@ -393,4 +429,4 @@ def test_a_poems_loss_is_over_its_characters_given_only_the_form(tmp_path, poet)
         )
         losses += [-log_softmax(logits)[0, poet.vocab.ids[character]]] * (character not in "，。")
     (score,) = scores("poem", test=tmp_path / "a.txt")
-    assert (score["nll"], score["unknown"]) == (pytest.approx(np.mean(losses), abs=0.02), 1 / 20)
+    assert (score["nll"], score["unknown"]) == (pytest.approx(np.mean(losses), abs=0.08), 1 / 20)

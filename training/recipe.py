@@ -8,9 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from charlm.config import (
     MAX_CONTEXT,
+    MAX_EXPANSION,
     MAX_LAYERS,
     MAX_ORDER,
+    MAX_PAIRS,
     MAX_WIDTH,
+    OPTIONS,
     Example,
     Family,
     Kind,
@@ -45,6 +48,10 @@ class Recipe(BaseModel):
     layers: int = _setting(4, "number of layers", ge=1, le=MAX_LAYERS)
     heads: int | None = _setting(None, "attention heads (default: one per 64 of width)", ge=1)
     tied: bool = _setting(False, "a Transformer's head shares the embedding")
+    kv_heads: int = _setting(0, "heads of keys and values (0: one for each head)", ge=0)
+    expansion: int = _setting(3, "feed-forward size, in widths", ge=1, le=MAX_EXPANSION)
+    shortcuts: bool = _setting(False, "every block also looks the token up, and gates its heads")
+    pairs: int = _setting(0, "most token pairs with an embedding of their own", ge=0, le=MAX_PAIRS)
     embedding: int = _setting(256, "embedding size of an LSTM, GRU or RNN", ge=8, le=MAX_WIDTH)
     context: int = _setting(128, "tokens in a training window", ge=16, le=MAX_CONTEXT)
     order: int = _setting(3, "n of an n-gram: its context plus one", ge=1, le=MAX_ORDER)
@@ -54,6 +61,7 @@ class Recipe(BaseModel):
     script: Literal["simplified", "traditional"] = _setting("simplified", "the model's script")
     min_count: int = _setting(5, "rarer tokens are unknown to the model", ge=1)
     other_shapes: float = _setting(1.0, "share used of poems outside the four forms", ge=0, le=1)
+    other_epochs: int = _setting(0, "use those poems in the first epochs only (0: in all)", ge=0)
     stride: int = _setting(0, "step between windows (0: they do not overlap)", ge=0)
 
     batch: int = _setting(32, "windows in a step, over all processes", ge=1, le=65_536)
@@ -62,6 +70,7 @@ class Recipe(BaseModel):
     rate: float = _setting(0.02, "peak learning rate", gt=0)
     schedule: Literal["linear", "halving", "constant"] = _setting("linear", "how the rate falls")
     weight_decay: float = _setting(0.05, "weight decay", ge=0)
+    table_decay: float = _setting(0.0, "weight decay of the embeddings, beside Muon", ge=0)
     dropout: float = _setting(0.0, "dropout", ge=0, lt=1)
     clip: float = _setting(1.0, "largest gradient norm (0: no clipping)", ge=0)
     patience: int = _setting(3, "stop after this many epochs with no gain (0: never)", ge=0)
@@ -146,6 +155,6 @@ def used_settings(settings: Settings) -> Settings:
     unused = (
         "examples",
         *_NGRAM,
-        *(("embedding",) if family == "transformer" else ("heads", "tied")),
+        *(("embedding",) if family == "transformer" else ("heads", *OPTIONS)),
     )
     return {k: v for k, v in settings.items() if k not in unused and k in Recipe.model_fields}

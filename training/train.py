@@ -1,17 +1,17 @@
 """`train`: from files of text to a checkpoint folder."""
 
 import logging
-import math
 import time
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from pydantic import ValidationError
 
 from charlm import prefix
 from charlm.checkpoint import Checkpoint
-from charlm.config import Config, Kind, first_problem
+from charlm.config import OPTIONS, Config, Kind, first_problem
 from charlm.errors import CharlmError, check_whole
 from charlm.files import write_whole
 from charlm.model import BUNDLED, Model, hub_name_of
@@ -29,10 +29,18 @@ from training.loop.display import Display
 from training.loop.fit import Fit
 from training.loop.folder import RunFolder, RunState
 from training.loop.learner import Learner
-from training.loop.machine import Machine, this_machine
-from training.loop.start import counted_weights, grown_weights, new_weights
+from training.loop.machine import Machine, settled, this_machine
+from training.loop.start import common_pairs, counted_weights, grown_weights, new_weights
 from training.opened import open_model
-from training.recipe import BUDGETS, Recipe, Settings, checked, completed, overridden, read_preset
+from training.recipe import (
+    BUDGETS,
+    Recipe,
+    Settings,
+    checked,
+    completed,
+    overridden,
+    read_preset,
+)
 from training.record import Measurement, Record
 from training.samples import sample_text
 from training.scoring import mean_loss, token_losses
@@ -42,7 +50,7 @@ log = logging.getLogger(__name__)
 
 MIN_CHARACTERS = 1000  # an n-gram takes less, and then counts all of it with no validation
 MAX_PARAMETERS, MAX_NGRAMS = 1_000_000_000, 400_000_000
-_SHAPE = ("family", "width", "layers", "heads", "tied", "embedding", "context", "script")
+_SHAPE = ("family", "width", "layers", "heads", "embedding", "context", "script", *OPTIONS)
 _FREE_ON_RESUME = (*BUDGETS, "patience", "eval_every", "accumulate", "compile", "precision")
 
 
@@ -137,7 +145,7 @@ def _begin(
     documents, data = _prepare(job, early, script)
     characters = count_characters(documents)
     settings = completed(job.kind, characters, chosen, bool(base))
-    recipe = _settled(checked(settings), characters, machine)
+    recipe = settled(checked(settings), characters, machine)
 
     if recipe.family == "ngram" and recipe.order * characters > MAX_NGRAMS:
         raise CharlmError(f"--order times the corpus's characters may be at most {MAX_NGRAMS:,}.")
@@ -154,12 +162,17 @@ def _begin(
         log.info(
             "Added %s new tokens to the base model's.", len(vocab.counts) - len(base.vocab.counts)
         )
-    config = _config(recipe, job.kind, script, len(vocab))
+    pairs = np.zeros(0, dtype=np.int64)
+    if recipe.pairs and not base:
+        pairs = common_pairs(data.training, job.kind, vocab, recipe.pairs)
+    sizes = recipe if base else recipe.model_copy(update={"pairs": len(pairs)})
+    config = _config(sizes, job.kind, script, len(vocab))
     if base:
         weights = grown_weights(base, vocab, seed)
     else:
-        weights = {} if recipe.family == "ngram" else new_weights(config, vocab, seed)
-    size = f" of {sum(w.size for w in weights.values()):,} parameters" if weights else ""
+        weights = {} if recipe.family == "ngram" else new_weights(config, vocab, pairs, seed)
+    start = Checkpoint(config, vocab, weights, seen)
+    size = f" of {start.parameters:,} parameters" if weights else ""
     log.info(
         "Model: %s%s, %s tokens, on %s.", recipe.family, size, f"{len(vocab):,}", machine.describe()
     )
@@ -172,11 +185,7 @@ def _begin(
         seed=seed,
         hardware=machine.describe(),
     )
-    return (
-        Checkpoint(config, vocab, weights, seen),
-        data,
-        RunState(corpus=data.digest(), record=record),
-    )
+    return start, data, RunState(corpus=data.digest(), record=record)
 
 
 def _resume(job: Job, chosen: Settings, folder: RunFolder) -> tuple[Checkpoint, Split, RunState]:
@@ -184,8 +193,8 @@ def _resume(job: Job, chosen: Settings, folder: RunFolder) -> tuple[Checkpoint, 
     start = Checkpoint.read(job.out, str(job.out))
     record = state.record
     # `auto` stays as it was settled when the run began, and so does the shape of a base model.
-    settled = _SHAPE if record.base else ()
-    chosen = {k: v for k, v in chosen.items() if v != "auto" and k not in settled}
+    fixed = _SHAPE if record.base else ()
+    chosen = {k: v for k, v in chosen.items() if v != "auto" and k not in fixed}
     asked = chosen | {"kind": job.kind} | ({} if job.seed is None else {"seed": job.seed})
     begun = record.settings | {"kind": start.config.kind, "seed": record.seed}
     for name, value in asked.items():
@@ -221,7 +230,7 @@ def _read_base(job: Job) -> tuple[Checkpoint, str]:
 
 def _shape(base: Checkpoint) -> Settings:
     config = base.config.model_dump(include=set(_SHAPE))
-    shape = {name: value for name, value in config.items() if value or name == "tied"}
+    shape = {name: value for name, value in config.items() if value or name in OPTIONS}
     return shape | {"unit": base.vocab.unit}
 
 
@@ -253,25 +262,10 @@ def _prepare(job: Job, recipe: Recipe, script: Script | None) -> tuple[list[Docu
     return documents, data
 
 
-def _settled(recipe: Recipe, characters: int, machine: Machine) -> Recipe:
-    """With every `auto` decided, so that a resumed run computes as it did before."""
-    tokens = min(
-        (recipe.steps or math.inf) * recipe.batch * recipe.context,
-        (recipe.epochs or math.inf) * characters,
-        (recipe.minutes or math.inf) * 600_000,
-    )
-    # Compiling takes a minute and halves a Transformer's step; it cannot see into torch's RNNs.
-    pays = recipe.family == "transformer" and tokens > 1_500_000 and machine.device.type != "mps"
-    decided = {
-        "compile": "on" if pays else "off",
-        "precision": "bfloat16" if machine.has_fast_bfloat16() else "float32",
-    }
-    update: Settings = {k: v for k, v in decided.items() if getattr(recipe, k) == "auto"}
-    return recipe.model_copy(update=update | {"heads": recipe.heads or max(1, recipe.width // 64)})
-
-
 def _config(recipe: Recipe, kind: Kind, script: Script | None, vocab_size: int) -> Config:
-    if 10 * recipe.layers * recipe.width**2 + vocab_size * recipe.width > MAX_PARAMETERS:
+    block = (4 + 2 * recipe.expansion) * recipe.width**2
+    tables = vocab_size * recipe.width * (1 + recipe.layers * recipe.shortcuts)
+    if recipe.layers * block + tables > MAX_PARAMETERS:
         raise CharlmError(f"That model is over the limit of {MAX_PARAMETERS:,} parameters.")
     try:
         return Config.of_family(

@@ -9,13 +9,14 @@ from charlm.vocab import Floats, Ids
 
 Weights = dict[str, NDArray[Any]]
 State = list[NDArray[Any]]  # every array has one row for each sequence
+PAIR_KEYS = "pairs.lookup.known"  # among a Transformer's weights: first token * vocabulary + second
 
 
 class Network(Protocol):
     memory: int  # bytes that its weights take once loaded
 
-    def start(self) -> State:
-        """The state of one sequence that has read nothing."""
+    def start(self, rows: int = 1) -> State:
+        """The state of sequences that have read nothing."""
 
     def step(self, tokens: Ids, state: State) -> tuple[Floats, State]:
         """Read tokens [rows, n]; give the logits [rows, vocabulary] of what comes next."""
@@ -36,7 +37,7 @@ def build_network(config: Config, weights: Weights) -> Network:
 
         return Ngram(config, weights)
     if config.family == "transformer":
-        from charlm.models.engine import Engine
+        from charlm.engine.runtime import Engine
 
         return Engine(config, weights)
     from charlm.models.neural import TorchNetwork, load_module

@@ -8,8 +8,8 @@ class LanguageModule(nn.Module):
     embedding: nn.Embedding
     head: nn.Linear
 
-    def start(self) -> list[Tensor]:
-        """The state of one sequence that has read nothing."""
+    def start(self, rows: int) -> list[Tensor]:
+        """The state of sequences that have read nothing."""
         raise NotImplementedError
 
     def read(self, tokens: Tensor, state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:

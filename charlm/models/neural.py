@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from charlm.config import Config
-from charlm.models import State, Weights
+from charlm.models import PAIR_KEYS, State, Weights
 from charlm.models.module import LanguageModule
 from charlm.models.recurrent import Recurrent
 from charlm.models.transformer import Transformer
@@ -16,23 +16,34 @@ def new_module(config: Config, dropout: float = 0.0) -> LanguageModule:
     return family(config, dropout)
 
 
+def _stored(module: LanguageModule) -> dict[str, torch.Tensor]:
+    """The parameters, a tied one once, and the keys of any lookup."""
+    keys = {name: b for name, b in module.named_buffers() if not b.is_floating_point()}
+    return dict(module.named_parameters()) | keys
+
+
 def stored_weights(module: LanguageModule) -> Weights:
     """Half precision halves the download and moves the loss by less than 0.001."""
-    return {name: p.detach().cpu().half().numpy() for name, p in module.named_parameters()}
+    return {
+        name: (t.half() if t.is_floating_point() else t).detach().cpu().numpy()
+        for name, t in _stored(module).items()
+    }
 
 
 def load_module(config: Config, weights: Weights, dropout: float = 0.0) -> LanguageModule:
     # Shapes first, without memory: a config may claim any size.
     with torch.device("meta"):
-        expected = {name: p.shape for name, p in new_module(config).named_parameters()}
+        expected = {name: p.shape for name, p in _stored(new_module(config)).items()}
     if expected != {name: array.shape for name, array in weights.items()}:
         raise ValueError("the weights do not have the shapes that config.json describes")
     if not all(np.isfinite(array).all() for array in weights.values()):
         raise ValueError("some weights are not finite numbers")
+    if PAIR_KEYS in weights and (np.diff(weights[PAIR_KEYS].astype(np.int64)) <= 0).any():
+        raise ValueError("its pairs are not in order")
     module = new_module(config, dropout)
     with torch.no_grad():
-        for name, parameter in module.named_parameters():
-            parameter.copy_(torch.tensor(weights[name]))
+        for name, tensor in _stored(module).items():
+            tensor.copy_(torch.tensor(weights[name]))
     return module.eval()
 
 
@@ -41,8 +52,8 @@ class TorchNetwork:
         self.module = module
         self.memory = sum(parameter.nbytes for parameter in module.parameters())
 
-    def start(self) -> State:
-        return [part.numpy() for part in self.module.start()]
+    def start(self, rows: int = 1) -> State:
+        return [part.numpy() for part in self.module.start(rows)]
 
     @torch.inference_mode()
     def step(self, tokens: Ids, state: State) -> tuple[Floats, State]:

@@ -90,11 +90,11 @@ class Ngram:
             share, rest = counts / (totals + self.size)[parents], self.size / (totals + self.size)
         return share.astype(np.float32), rest.astype(np.float32)
 
-    def start(self) -> State:
+    def start(self, rows: int = 1) -> State:
         """For each level, the node of the context before it; and how many tokens were read."""
-        contexts = np.full((1, self.order), _UNSEEN)
+        contexts = np.full((rows, self.order), _UNSEEN)
         contexts[:, 0] = 0
-        return [contexts, np.zeros(1, dtype=np.int64)]
+        return [contexts, np.zeros(rows, dtype=np.int64)]
 
     def step(self, tokens: Ids, state: State) -> tuple[Floats, State]:
         contexts, read = state[0], state[1] + tokens.shape[1]

@@ -24,8 +24,8 @@ class Recurrent(LanguageModule):
         self.dropout = nn.Dropout(dropout)
         self.head = nn.Linear(config.width, config.vocab_size)
 
-    def start(self) -> list[Tensor]:
-        zeros = torch.zeros(1, self.config.layers, self.config.width)
+    def start(self, rows: int) -> list[Tensor]:
+        zeros = torch.zeros(rows, self.config.layers, self.config.width)
         return [zeros, zeros] if self.config.family == "lstm" else [zeros]
 
     def read(self, tokens: Tensor, state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:

@@ -3,6 +3,12 @@
 Pre-norm blocks with RMS norm, rotary positions, QK-norm and a ReLU² feed-forward. Each half of a
 block also takes in a learned share of the previous position, which gives it two-character words
 without spending an attention head on them.
+
+Three options buy quality with lookups, which cost next to no time:
+- `kv_heads`: heads share their keys and values, which also keeps the cache small.
+- `shortcuts`: every block takes in the embedding anew, adds values looked up by token, and gates
+  its heads.
+- `pairs`: the commonest two-character sequences have embeddings of their own.
 """
 
 from typing import NamedTuple
@@ -10,25 +16,26 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from charlm.config import Config
+from charlm.config import PAIR_WIDTH, Config
 from charlm.models.module import LanguageModule
+from charlm.models.operators import Attention, Lookup, Norm, Regroup, Rotary
 
-_EXPANSION = 3
 _ROTARY_BASE = 1000.0
 
 
 class Places(NamedTuple):
     """Where the tokens of one call stand. The same for every block."""
 
-    cos: Tensor  # [n, 1, head size]
+    cos: Tensor  # [n, head size / 2]
     sin: Tensor
-    hidden: Tensor | None  # [rows or 1, 1, n, past + n]: added to attention scores
+    visible: Tensor  # [rows or 1, n, past + n]: what each may attend to
     follows: Tensor | None  # [rows, n, 1]: 0 where a packed text begins
 
 
-def _norm(x: Tensor) -> Tensor:
-    x = x.float()
-    return x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6)
+def _delayed(x: Tensor, before: Tensor, follows: Tensor | None) -> Tensor:
+    """What stood before each place of x [rows, n, width]."""
+    previous = torch.cat([before, x[:, :-1]], dim=1)
+    return previous if follows is None else previous * follows
 
 
 class Shift(nn.Module):
@@ -37,53 +44,88 @@ class Shift(nn.Module):
         self.share = nn.Parameter(torch.linspace(0.0, 0.6, width))
 
     def forward(self, x: Tensor, before: Tensor, follows: Tensor | None) -> Tensor:
-        previous = torch.cat([before, x[:, :-1]], dim=1)
-        return x + self.share * (previous if follows is None else previous * follows)
+        return x + self.share * _delayed(x, before, follows)
+
+
+class Pairs(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.vocab_size = config.vocab_size
+        self.lookup = Lookup(config.pairs)
+        self.table = nn.Embedding(config.pairs + 1, PAIR_WIDTH)
+        self.spread = nn.Linear(PAIR_WIDTH, config.width, bias=False)
+        nn.init.zeros_(self.table.weight)
+
+    def forward(self, first: Tensor, second: Tensor) -> Tensor:
+        return self.spread(self.table(self.lookup(first * self.vocab_size + second)))
+
+
+class Shortcuts(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.shares = nn.ParameterList(
+            torch.full([config.width], share) for share in (0.0, 0.1)[: 2 if config.pairs else 1]
+        )
+        self.values = nn.Embedding(config.vocab_size, config.shared_heads * config.head_size)
+        self.gate = nn.Linear(config.width, config.heads, bias=False)
+        nn.init.normal_(self.values.weight, std=0.5)
+        nn.init.zeros_(self.gate.weight)
 
 
 class Block(nn.Module):
-    STATE = 4  # keys, values, and the last input of each half
-
-    def __init__(self, width: int, heads: int, dropout: float) -> None:
+    def __init__(self, config: Config, dropout: float) -> None:
         super().__init__()
-        self.heads, self.head_size = heads, width // heads
+        width, inner = config.width, config.expansion * config.width
+        shared = config.shared_heads * config.head_size
+        self.widths = width, shared
+        self.norm, self.head_norm = Norm(width), Norm(config.head_size)
+        self.rotary = Rotary(config.head_size)
+        self.by_head, self.joined = Regroup(-1, config.head_size), Regroup(-1)
+        self.attention = Attention(config.heads, config.shared_heads, config.head_size)
         self.attention_shift, self.feed_shift = Shift(width), Shift(width)
-        self.qkv = nn.Linear(width, 3 * width, bias=False)
+        self.shortcuts = Shortcuts(config) if config.shortcuts else None
+        self.qkv = nn.Linear(width, width + 2 * shared, bias=False)
         self.attended = nn.Linear(width, width, bias=False)
-        self.up = nn.Linear(width, _EXPANSION * width, bias=False)
-        self.down = nn.Linear(_EXPANSION * width, width, bias=False)
+        self.up = nn.Linear(width, inner, bias=False)
+        self.down = nn.Linear(inner, width, bias=False)
         self.dropout = nn.Dropout(dropout)
         nn.init.zeros_(self.attended.weight)
         nn.init.zeros_(self.down.weight)
 
     def forward(
-        self, x: Tensor, places: Places, state: list[Tensor]
-    ) -> tuple[Tensor, list[Tensor]]:
-        keys, values, before_attention, before_feed = state
-        attention_in = _norm(x)
-        mixed = self.attention_shift(attention_in, before_attention, places.follows)
-        attended, keys, values = self._attend(mixed, places, keys, values)
+        self,
+        x: Tensor,
+        tokens: Tensor,
+        embedded: list[Tensor],
+        places: Places,
+        cache: list[Tensor],
+        befores: list[Tensor],
+    ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+        """Gives also the grown cache, and the input of each half for the next call's `befores`."""
+        if self.shortcuts:
+            for share, source in zip(self.shortcuts.shares, embedded, strict=True):
+                x = x + share * source
+        attention_in = self.norm(x)
+        mixed = self.attention_shift(attention_in, befores[0], places.follows)
+        attended, *cache = self._attend(mixed, tokens, places, *cache)
         x = x + self.dropout(attended)
-        feed_in = _norm(x)
-        active = self.up(self.feed_shift(feed_in, before_feed, places.follows)).relu()
-        x = x + self.dropout(self.down(active * active))
-        return x, [keys, values, attention_in[:, -1:], feed_in[:, -1:]]
+        feed_in = self.norm(x)
+        active = self.up(self.feed_shift(feed_in, befores[1], places.follows)).relu()
+        return x + self.dropout(self.down(active * active)), cache, [attention_in, feed_in]
 
     def _attend(
-        self, x: Tensor, places: Places, keys: Tensor, values: Tensor
+        self, x: Tensor, tokens: Tensor, places: Places, keys: Tensor, values: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        rows, heads, size = x.shape[0], self.heads, self.head_size
-        qk, v = self.qkv(x).view(rows, -1, 3 * heads, size).split([2 * heads, heads], dim=2)
-        qk = _norm(qk)
-        qk = qk * places.cos + torch.cat(qk.split(size // 2, dim=-1)[::-1], dim=-1) * places.sin
-        q, k = qk.to(v.dtype).transpose(1, 2).split(heads, dim=1)
-        keys = torch.cat([keys.to(v.dtype), k], dim=2)  # [rows, heads, past + n, size]
-        values = torch.cat([values.to(v.dtype), v.transpose(1, 2)], dim=2)
-        # Plain products: at these lengths they beat the fused kernel on a CPU, and they export.
-        scores = q @ keys.transpose(2, 3) * size**-0.5
-        if places.hidden is not None:
-            scores = scores + places.hidden
-        out = (scores.softmax(-1) @ values).transpose(1, 2).reshape(rows, -1, heads * size)
+        width, shared = self.widths
+        qk, v = self.qkv(x).split([width + shared, shared], dim=2)
+        qk = self.rotary(self.joined(self.head_norm(self.by_head(qk))), places.cos, places.sin)
+        q, k = qk.to(v.dtype).split([width, shared], dim=2)
+        if self.shortcuts:
+            v = (v + self.shortcuts.values(tokens)).to(v.dtype)
+        out, keys, values = self.attention(q, k, v, places.visible, keys, values)
+        if self.shortcuts:
+            gates = 2 * self.shortcuts.gate(x).sigmoid()
+            out = self.joined(self.by_head(out) * gates[..., None])
         return self.attended(out), keys, values
 
 
@@ -95,9 +137,10 @@ class Transformer(LanguageModule):
         super().__init__()
         self.config = config
         self.embedding = nn.Embedding(config.vocab_size, config.width)
-        self.blocks = nn.ModuleList(
-            Block(config.width, config.heads, dropout) for _ in range(config.layers)
-        )
+        self.pairs = Pairs(config) if config.pairs else None
+        self.blocks = nn.ModuleList(Block(config, dropout) for _ in range(config.layers))
+        self._delayed_widths = [config.width] * 2 * config.layers + [1] * bool(config.pairs)
+        self.norm = Norm(config.width)
         self.head = nn.Linear(config.width, config.vocab_size)
         self.dropout = nn.Dropout(dropout)
         nn.init.normal_(self.embedding.weight, std=0.02 if config.tied else 1.0)
@@ -106,39 +149,48 @@ class Transformer(LanguageModule):
         else:
             nn.init.zeros_(self.head.weight)
 
-        half = config.width // config.heads // 2
+        half = config.head_size // 2
         speeds = _ROTARY_BASE ** -(torch.arange(half, device="cpu") / half)
-        angles = torch.arange(config.context, device="cpu")[:, None, None] * speeds
-        self.register_buffer("cos", torch.cat([angles.cos(), angles.cos()], -1), persistent=False)
-        self.register_buffer("sin", torch.cat([-angles.sin(), angles.sin()], -1), persistent=False)
+        angles = torch.arange(config.context, device="cpu")[:, None] * speeds
+        self.register_buffer("cos", angles.cos(), persistent=False)
+        self.register_buffer("sin", angles.sin(), persistent=False)
 
-    def start(self, rows: int = 1) -> list[Tensor]:
-        width, heads = self.config.width, self.config.heads
-        cache = self.cos.new_zeros(rows, heads, 0, width // heads)
-        before = self.cos.new_zeros(rows, 1, width)
-        return [cache, cache, before, before] * self.config.layers
+    def start(self, rows: int) -> list[Tensor]:
+        """Each block's keys and values; then, side by side, all that the next place looks back at."""
+        config = self.config
+        cache = self.cos.new_zeros(rows, config.shared_heads, 0, config.head_size)
+        last = self.cos.new_zeros(rows, 1, sum(self._delayed_widths))
+        return [cache, cache] * config.layers + [last]
 
     def read(self, tokens: Tensor, state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         past = state[0].shape[2]
         every = torch.arange(past + tokens.shape[1], device=tokens.device)
         new = every[past:]
-        hidden = torch.where(every <= new[:, None], 0.0, -torch.inf)
-        return self._run(tokens, Places(self.cos[new], self.sin[new], hidden, None), state)
+        visible = every <= new[None, :, None]
+        return self._run(tokens, Places(self.cos[new], self.sin[new], visible, None), state)
 
     def read_packed(self, tokens: Tensor, starts: Tensor) -> Tensor:
         rows, n = tokens.shape
         text = starts.cumsum(1)
         visible = (text[:, :, None] == text[:, None, :]).tril()
-        hidden = torch.where(visible, 0.0, -torch.inf)[:, None]
-        places = Places(self.cos[:n], self.sin[:n], hidden, (~starts)[..., None].float())
+        places = Places(self.cos[:n], self.sin[:n], visible, (~starts)[..., None].float())
         return self._run(tokens, places, self.start(rows))[0]
 
     def _run(
         self, tokens: Tensor, places: Places, state: list[Tensor]
     ) -> tuple[Tensor, list[Tensor]]:
-        x = self.dropout(_norm(self.embedding(tokens)))
-        after: list[Tensor] = []
+        befores = state[-1].split(self._delayed_widths, dim=2)
+        x = self.dropout(self.norm(self.embedding(tokens)))
+        embedded, caches, delayed = [x], [], []
+        if self.pairs:
+            ids = tokens[..., None].float()
+            previous = _delayed(ids, befores[-1], places.follows)[..., 0].long()
+            embedded.append(self.pairs(previous, tokens))
+            x = x + embedded[1]
         for i, block in enumerate(self.blocks):
-            x, block_state = block(x, places, state[i * Block.STATE : (i + 1) * Block.STATE])
-            after += block_state
-        return self.dropout(_norm(x)), after
+            own = slice(2 * i, 2 * i + 2)
+            x, cache, inputs = block(x, tokens, embedded, places, state[own], befores[own])
+            caches += cache
+            delayed += inputs
+        last = torch.cat([*delayed, ids] if self.pairs else delayed, dim=2)[:, -1:]
+        return self.dropout(self.norm(x)), [*caches, last]

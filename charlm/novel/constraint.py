@@ -1,11 +1,12 @@
 """What prose may do next: no loops, quotes in order, sane punctuation, and a proper ending."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from charlm.decode import Constraint
 from charlm.prefix import PARAGRAPH
 from charlm.sampler import PENALTY_WINDOW
 from charlm.script import SENTENCE_ENDS
@@ -28,7 +29,7 @@ class Repetition:
         self._weights = np.where(vocab.punctuation | ~vocab.ordinary, 0, _REPEAT).astype(np.float32)
         self.repeats = np.zeros((1, len(vocab)), dtype=np.float32)
         self._counts: dict[int, int] = defaultdict(int)
-        self._recent: deque[int] = deque()
+        self._text: list[int] = []
         self._tail: tuple[int, ...] = ()
         self._after: dict[tuple[int, ...], list[int]] = defaultdict(list)
         for token in text:
@@ -37,26 +38,25 @@ class Repetition:
     def add(self, token: int) -> None:
         self._after[self._tail].append(token)
         self._tail = (*self._tail[2 - _SPAN :], token)
-        self._recent.append(token)
+        self._text.append(token)
         self._counts[token] += 1
         self.repeats[0, token] = self._weights[token]
-        if len(self._recent) > PENALTY_WINDOW:
-            oldest = self._recent.popleft()
+        if len(self._text) > PENALTY_WINDOW:
+            oldest = self._text[-PENALTY_WINDOW - 1]
             self._counts[oldest] -= 1
             if not self._counts[oldest]:
                 self.repeats[0, oldest] = 0
 
     def looping(self) -> list[int]:
-        recent = self._recent
-        found = list(self._after.get(self._tail, ()))
-        for period in range(1, _PERIOD + 1):
+        text = self._text
+        return self._after.get(self._tail, []) + [
+            text[-period]
+            for period in range(1, _PERIOD + 1)
             # One more would complete a third copy in a row.
-            span = 2 * period - 1
-            if len(recent) >= span + period and all(
-                recent[-i] == recent[-i - period] for i in range(1, span + 1)
-            ):
-                found.append(recent[-period])
-        return found
+            if len(text) >= 3 * period - 1
+            and text[-1] == text[-1 - period]
+            and text[1 - 2 * period :] == text[1 - 3 * period : -period]
+        ]
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,14 @@ def marks_of(vocab: Vocab) -> Marks:
     return Marks(words, vocab.mask(_STOPS), vocab.mask(SENTENCE_ENDS))
 
 
-class NovelConstraint:
+@lru_cache(maxsize=256)
+def _words_and(vocab: Vocab, stops: bool, others: str) -> Mask:
+    marks = marks_of(vocab)
+    closable = (mark for mark in others if _CLOSER.get(mark, mark) in vocab.ids)
+    return (marks.words | (marks.stops & stops) | vocab.mask(closable))[None]
+
+
+class NovelConstraint(Constraint):
     rows = 1
 
     def __init__(self, vocab: Vocab, opening: str, length: int) -> None:
@@ -122,13 +129,10 @@ class NovelConstraint:
             others += "“" * (not closer) + "‘" * (closer == "”") + "《" * (closer != "》")
             if not closer and (self._sentence_ended or last == "：") and last != PARAGRAPH:
                 others += PARAGRAPH
-        allowed = marks.words | marks.stops if may_stop else marks.words.copy()
-        for mark in others:
-            if _CLOSER.get(mark, mark) in self._vocab.ids and mark in self._vocab.ids:
-                allowed[self._vocab.ids[mark]] = True
-        fresh = allowed.copy()
-        fresh[self._repetition.looping()] = False
-        return (fresh if fresh.any() else allowed)[None]
+        return _words_and(self._vocab, may_stop, others)
+
+    def refuses(self, tokens: Ids) -> list[int]:
+        return [0] if int(tokens[0]) in self._repetition.looping() else []
 
     def repeats(self) -> Floats:
         return self._repetition.repeats
@@ -155,7 +159,7 @@ class NovelConstraint:
         self._last = self._last[-1] + character
 
 
-class LineConstraint:
+class LineConstraint(Constraint):
     """Plain sampling, until the end symbol or the length."""
 
     rows = 1

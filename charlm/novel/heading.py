@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from charlm import prefix
-from charlm.decode import Reader, decode
+from charlm.decode import Constraint, Reader, decode
 from charlm.model import Model
 from charlm.novel.constraint import marks_of
 from charlm.poem.usage import parallelism
-from charlm.sampler import Sampling, log_softmax
+from charlm.sampler import Sampling, log_probs_of
 from charlm.script import to_simplified
 from charlm.vocab import Floats, Ids, Mask, Vocab
 
@@ -37,7 +37,7 @@ def next_number(text: str) -> str:
     return f"第{_numeral((last or bool(text.strip())) + 1)}回"
 
 
-class _Couplet:
+class _Couplet(Constraint):
     def __init__(self, vocab: Vocab, half: int, rows: int) -> None:
         self.rows, self._half, self._written = rows, half, 0
         self._words, self._space = marks_of(vocab).words[None], vocab.encode(" ")[0]
@@ -72,10 +72,9 @@ def write_heading(
     """`before` ends with the chapter symbol."""
     vocab, half = model.vocab, int(rng.choice(_HALVES)) if sampling.temperature else _HALVES[0]
     reader = Reader(model, prefix.novel_prefix(vocab, book), before + vocab.encode(number + " "))
-    rows = np.arange(_CANDIDATES)
     scores, columns = np.zeros(_CANDIDATES), []
     for tokens, logits in decode(reader, _Couplet(vocab, half, _CANDIDATES), sampling, rng):
-        scores += log_softmax(logits)[rows, tokens] - _RARITY * vocab.log_frequencies[tokens]
+        scores += log_probs_of(tokens, logits) - _RARITY * vocab.log_frequencies[tokens]
         columns.append(tokens)
     texts = ["".join(vocab.tokens[token] for token in row) for row in np.transpose(columns)]
     scores += [_PARALLEL * parallelism(t[:half], t[half:]) for t in map(to_simplified, texts)]

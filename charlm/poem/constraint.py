@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from charlm.decode import Constraint
 from charlm.model import Model
 from charlm.poem.forms import Form, mark_after
 from charlm.poem.lexicon import Lexicon, lexicon_of
@@ -51,7 +52,7 @@ class Prosody:
         ping, ze = self._open_tones(place)
         if not self._may_rhyme(place):
             return self._masks[ping + 2 * ze]
-        rhymes = np.array([self._lexicon.rhymes[groups].any(0) for groups in self._groups])
+        rhymes = self._lexicon.rhyming_in(self._groups)
         only_ze = self._masks[2] & ~self._masks[1]  # an ending that could be 平 is heard as a rhyme
         return (rhymes & ~self._used & ping[:, None]) | (only_ze & ze[:, None])
 
@@ -76,7 +77,7 @@ class Prosody:
         )
 
 
-class PoemConstraint:
+class PoemConstraint(Constraint):
     """The shape and its marks, the typed characters, no recitation, and prosody if there is any."""
 
     def __init__(
@@ -101,6 +102,10 @@ class PoemConstraint:
     def finished(self) -> bool:
         return self._place == self._form.size
 
+    def texts(self) -> list[str]:
+        """Each candidate's characters, typed ones that the model does not know included."""
+        return ["".join(map(chr, row)) for row in self._points.tolist()]
+
     def skip_typed(self) -> list[int]:
         """Pass over the typed beginning, and give its tokens for the model to read at once."""
         read: list[int] = []
@@ -109,27 +114,21 @@ class PoemConstraint:
         return read
 
     def allowed(self) -> Mask:
-        place, length = self._place, self._form.length
+        place = self._place
         if self._typed[place]:
             return np.arange(self._counts.shape[1])[None] == self.tokens[0, place]
-        prosody, writable = self._prosody, self._lexicon.writable
-        allowed = prosody.allowed(place) if prosody else np.tile(writable, (self.rows, 1))
-        if self._typed[place + 1 : place - place % length + length].all():
-            return self._without_recitation(allowed)
-        return allowed
+        return self._prosody.allowed(place) if self._prosody else self._lexicon.writable[None]
 
-    def _without_recitation(self, allowed: Mask) -> Mask:
-        """At a line's last blank, bar what would make it a line of the corpus or of this poem."""
-        length = self._form.length
-        line, position = divmod(self._place, length)
+    def refuses(self, tokens: Ids) -> list[int]:
+        """At a line's last blank, what would make it a line of the corpus or of this poem."""
+        place, length = self._place, self._form.length
+        line, position = divmod(place, length)
+        if self._typed[place] or not self._typed[place + 1 : (line + 1) * length].all():
+            return []
         lines = self._points.reshape(self.rows, -1, length) @ PLACE_WEIGHTS[:length]
-        rows, tokens = np.nonzero(allowed)
-        prints = lines[rows, line] + self._lexicon.code_points[tokens] * PLACE_WEIGHTS[position]
-        known = self._seen.has_lines(prints) | (lines[rows] == prints[:, None]).any(1)
-        fresh = allowed.copy()
-        fresh[rows[known], tokens[known]] = False
-        # Only a toy vocabulary can run out; the poem must still end.
-        return np.where(fresh.any(1, keepdims=True), fresh, allowed)
+        prints = lines[:, line] + self._lexicon.code_points[tokens] * PLACE_WEIGHTS[position]
+        known = self._seen.has_lines(prints) | (lines == prints[:, None]).any(1)
+        return np.flatnonzero(known).tolist()
 
     def repeats(self) -> Floats:
         return self._counts

@@ -1,13 +1,15 @@
 """A vocabulary seen through the rhyme book: arrays made once for each model."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from charlm.poem.rhymes import PING, PING_GROUPS, ZE, look_up
 from charlm.vocab import Mask, Vocab
+
+_GROUP_BITS = 1 << np.arange(PING_GROUPS, dtype=np.uint32)
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,14 @@ class Lexicon:
     tones: Mask  # [vocabulary, tone]: may stand where that tone is needed
     rhymes: Mask  # [group, vocabulary]
     code_points: NDArray[np.uint64]
+
+    @cached_property
+    def _rhyme_bits(self) -> NDArray[np.uint32]:
+        return _GROUP_BITS @ self.rhymes
+
+    def rhyming_in(self, groups: Mask) -> Mask:
+        """The tokens [rows, vocabulary] that rhyme in any of each row's groups [rows, group]."""
+        return (groups @ _GROUP_BITS)[:, None] & self._rhyme_bits != 0
 
 
 @lru_cache(maxsize=8)

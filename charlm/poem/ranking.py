@@ -4,7 +4,10 @@ import math
 
 import numpy as np
 
+from charlm.model import Model
+from charlm.poem.candidates import Candidates
 from charlm.poem.usage import middle_couplets, parallelism, stock_words, words_of
+from charlm.script import to_simplified
 from charlm.vocab import Floats
 
 _RARITY = 1.25  # how much of a character's commonness is taken out of its likelihood
@@ -25,3 +28,13 @@ def merits(candidates: list[list[str]], log_probs: Floats, log_frequencies: Floa
         scores[i] -= _STOCK * sum(math.log(r / _STOCK_FROM) for r in rates if r > _STOCK_FROM)
         scores[i] += _PARALLEL * sum(parallelism(*couplet) for couplet in middle_couplets(lines))
     return scores.astype(np.float32)
+
+
+def best_first(model: Model, drawn: Candidates) -> list[str]:
+    plain = drawn.texts if model.config.script == "simplified" else map(to_simplified, drawn.texts)
+    scores = merits(
+        [drawn.form.split(text) for text in plain],
+        drawn.log_probs.sum(1),
+        model.vocab.log_frequencies[drawn.tokens].sum(1),
+    )
+    return list(dict.fromkeys(drawn.texts[i] for i in np.argsort(-scores, kind="stable")))

@@ -6,24 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from charlm.decode import Reader, decode
 from charlm.errors import CharlmError, check_switch, check_text, check_whole
 from charlm.model import Model
+from charlm.poem.candidates import draw_candidates
 from charlm.poem.checker import check_poem, describe
-from charlm.poem.constraint import PoemConstraint
 from charlm.poem.forms import punctuate
 from charlm.poem.lexicon import lexicon_of
-from charlm.poem.ranking import merits
+from charlm.poem.ranking import best_first
 from charlm.poem.request import MAX_TYPED, Layout, lay_out
 from charlm.poem.rhymes import GROUPS, PING, PING_GROUPS, find_group
 from charlm.poem.rules import Weight
 from charlm.poem.scansion import UNASKED_RHYME, Costs, Reading, Scansion
 from charlm.poem.spelling import spell
 from charlm.poem.theme import read_theme
-from charlm.prefix import poem_prefix
 from charlm.said import Said, chinese
-from charlm.sampler import Sampling, choose_seed, log_softmax
-from charlm.script import BLANK, Script, output_script, to_script, to_simplified
+from charlm.sampler import Sampling, choose_seed
+from charlm.script import BLANK, Script, output_script
 
 CANDIDATES, MAX_CANDIDATES = 16, 128
 _RUNNERS_UP = 7
@@ -80,7 +78,8 @@ def write_poem(
     group_costs = None if free else _group_costs(model, layout, asked)
     scansion = None if free else Scansion(layout.form, layout.characters, group_costs)
     rows = 1 if sampling.temperature == 0 or sampling.top_k == 1 else candidates
-    ranked = _ranked_candidates(model, layout, scansion, conditioning, rows, sampling, seed)
+    drawn = draw_candidates(model, layout, scansion, conditioning, rows, sampling, seed)
+    ranked = best_first(model, drawn)[: 1 + _RUNNERS_UP]
     best, *others = (_spelled(layout, text, spelling, model, group_costs) for text in ranked)
 
     group = scheme = None
@@ -146,42 +145,6 @@ def _group_costs(model: Model, layout: Layout, asked: int | None) -> Costs:
         )
     unasked = np.zeros(PING_GROUPS) if asked is None else np.arange(PING_GROUPS) != asked
     return np.where(enough, UNASKED_RHYME * unasked, np.inf)
-
-
-def _ranked_candidates(
-    model: Model,
-    layout: Layout,
-    scansion: Scansion | None,
-    theme: str,
-    rows: int,
-    sampling: Sampling,
-    seed: int,
-) -> list[str]:
-    """The best distinct candidates first, in the model's script and without punctuation."""
-    form, vocab = layout.form, model.vocab
-    if not lexicon_of(vocab).writable.any():
-        raise CharlmError(f"{model.name} knows no Chinese characters.")
-    typed = to_script(layout.characters, model.config.script)
-    constraint = PoemConstraint(model, form, typed, scansion, rows)
-    reader = Reader(model, poem_prefix(vocab, form, theme), constraint.skip_typed())
-    log_probs = np.zeros(rows, dtype=np.float32)
-    for tokens, logits in decode(reader, constraint, sampling, np.random.default_rng(seed)):
-        if rows > 1:
-            log_probs += log_softmax(logits)[np.arange(rows), tokens]
-
-    texts = [
-        "".join(vocab.tokens[t] if c == BLANK else c for c, t in zip(typed, row, strict=True))
-        for row in constraint.tokens.tolist()
-    ]
-    plain = texts if model.config.script == "simplified" else map(to_simplified, texts)
-    scores = merits(
-        [form.split(text) for text in plain],
-        log_probs,
-        vocab.log_frequencies[constraint.tokens].sum(1),
-    )
-    return list(dict.fromkeys(texts[i] for i in np.argsort(-scores, kind="stable")))[
-        : 1 + _RUNNERS_UP
-    ]
 
 
 def _spelled(

@@ -6,6 +6,7 @@ from pathlib import Path
 from charlm.errors import CharlmError, check_whole
 from charlm.ui import zero_gpu
 
+MAX_REQUEST = 2_000_000  # bytes: three times the longest story that the page takes
 _STATIC = Path(__file__).with_name("static")
 
 
@@ -18,16 +19,21 @@ def serve(
 ) -> None:
     """Runs until interrupted. What is not given comes from the environment."""
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
-    # Gradio otherwise sums up its last 10,000 events with pandas after each one.
+    # Gradio otherwise sums up its last events with pandas after each one.
     os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(10**9))
     if port is not None:
         check_whole("--port", port, 1, 65_535)
     zero_gpu.prepare()
 
+    from starlette.middleware import Middleware
+    from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
     from charlm.ui.page import build_page
     from charlm.ui.served import load_served
+    from charlm.ui.sessions import keep_sessions_small
     from charlm.ui.theme import THEME
 
+    keep_sessions_small()
     page = build_page(load_served("poem", poem_model), load_served("novel", novel_model))
     try:
         page.launch(
@@ -43,7 +49,7 @@ def serve(
             enable_monitoring=False,
             max_file_size=1,  # the page takes no uploads
             max_threads=64,
-            state_session_capacity=2000,
+            app_kwargs={"middleware": [Middleware(RequestBodyLimitMiddleware, MAX_REQUEST)]},
         )
     except OSError:
         raise CharlmError(

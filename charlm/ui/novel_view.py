@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from threading import Lock
 from typing import Any
 
 import gradio as gr
@@ -20,7 +21,9 @@ from charlm.ui.served import Served
 
 MAX_SERVED_LENGTH = 5000
 _MAX_STORY = 100_000
-_UPDATE_SECONDS = 0.08  # each update is a message to the browser
+_UPDATE_SECONDS = 0.06  # each update is a message to the browser
+# Stories take turns on one core, which leaves the other for poems.
+_WRITING = Lock()
 _HINT = Said("Write the first words, and the model goes on.", "写个开头，模型接着写。")
 _STORY = Said("The story", "全文")
 
@@ -74,12 +77,13 @@ def check_length(length: object) -> int:
 
 def in_bursts(continuation: Continuation) -> Iterator[Continuation]:
     """The continuation as it grows: at its first piece, a few times a second, and at its end."""
-    due = 0.0
-    for _ in continuation:
-        if time.monotonic() >= due:
-            yield continuation
-            due = time.monotonic() + _UPDATE_SECONDS
-    yield continuation
+    seconds, more = 0.0, True
+    while more:
+        with _WRITING:
+            due = time.monotonic() + seconds
+            more = any(time.monotonic() >= due for _ in continuation)
+        seconds = _UPDATE_SECONDS
+        yield continuation
 
 
 class NovelView:

@@ -39,7 +39,9 @@ def build_page(poem: Served, novel: Served) -> gr.Blocks:
         _Frame(blocks, poem, novel)
         add_endpoints(poem.model, novel.model)
         zero_gpu.bind_idle_handler()
-    return blocks.queue(max_size=_QUEUE)
+    blocks.queue(max_size=_QUEUE)
+    blocks._queue.ANALYTICS_MAX_EVENTS = _QUEUE  # Gradio would keep a record of the last 10,000
+    return blocks
 
 
 class _Frame:
@@ -84,7 +86,7 @@ class _Frame:
             )
             in_browser(page.button("Copy the snippet", "复制代码", "copy-snippet"), "copySnippet()")
         self.footer = output("footer")
-        self.arrival = gr.Textbox(visible=False)
+        self.arrival = gr.Textbox(visible=False, elem_id="arrival")
 
         inputs = [c for view in self.views.values() for c in view.drawn_from]
         drawn = [c for view in self.views.values() for c in (*view.drawn, view.opening)]

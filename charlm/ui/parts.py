@@ -18,7 +18,7 @@ Values = dict[Any, Any]  # component -> value: what a handler is given, and what
 Handler = Callable[[Values], Values | Iterator[Values]]
 
 # Novels have their own lanes, so that long ones never keep a poem waiting.
-QUICK: dict[str, Any] = {"concurrency_id": "quick", "concurrency_limit": 4}
+QUICK: dict[str, Any] = {"concurrency_id": "quick", "concurrency_limit": 3}
 STREAMING: dict[str, Any] = {"concurrency_id": "streaming", "concurrency_limit": 12}
 
 
@@ -26,6 +26,15 @@ def _localised(value: Any, language: str) -> Any:
     if isinstance(value, list):  # choices
         return [(in_language(label, language), choice) for label, choice in value]
     return in_language(value, language)
+
+
+def _unchecked(component: Block) -> Block:
+    """The handlers check its value, in the visitor's language.
+
+    Gradio's check fails on a slider's empty box, and knows only a radio's first choices.
+    """
+    vars(component)["preprocess"] = lambda payload: payload
+    return component
 
 
 class Page:
@@ -76,12 +85,13 @@ class Page:
         self, label: Said, elem_id: str, value: float, low: float, high: float, step: float
     ) -> gr.Slider:
         scale = {"value": value, "minimum": low, "maximum": high, "step": step}
-        slider = self.make(
-            gr.Slider, label=label, elem_id=elem_id, buttons=[], min_width=180, **scale
+        return _unchecked(
+            self.make(gr.Slider, label=label, elem_id=elem_id, buttons=[], min_width=180, **scale)
         )
-        # The handlers check the value, in the visitor's language. Gradio's check fails on an empty box.
-        slider.preprocess = lambda payload: payload  # type: ignore[method-assign]
-        return slider
+
+    def choices(self, label: Said, elem_id: str, **options: Any) -> gr.Radio:
+        """Choices that handlers fill in."""
+        return _unchecked(self.make(gr.Radio, label=label, elem_id=elem_id, **options))
 
     def sliders(self, view: str) -> dict[str, gr.Slider]:
         ranges: dict[str, tuple[Said, float, float, float]] = {

@@ -145,13 +145,11 @@ class PoemView:
                 "Edit the poem", "改字（随改随验）", "poem-text", lines=2, interactive=True
             )
             with gr.Row(elem_classes="prompt"):
-                self.line = gr.Radio([], elem_id="line", scale=3, label="句")
-                page.worded[self.line] = {"label": Said("Line", "句")}
+                self.line = page.choices(Said("Line", "句"), "line", scale=3)
                 self.rewrite = page.button(
                     "Rewrite this line", "重写此句", "rewrite", scale=1, min_width=120
                 )
-            self.others = gr.Radio([], elem_id="runners-up", label="备选")
-            page.worded[self.others] = {"label": Said("Runners-up", "备选")}
+            self.others = page.choices(Said("Runners-up", "备选"), "runners-up")
 
     def _write(self, values: Values) -> Values:
         settings = picked(self.settings, values)
@@ -169,7 +167,8 @@ class PoemView:
         return filled | self._write(values | filled)
 
     def _choose(self, values: Values) -> Values:
-        return self.show(replace(values[self.shown], text=values[self.others] or ""), values)
+        text = check_text(_POEM, values[self.others], MAX_PASTED)
+        return self.show(replace(values[self.shown], text=text), values)
 
     def _edit(self, values: Values) -> Values:
         text = check_text(_POEM, values[self.text], MAX_PASTED)

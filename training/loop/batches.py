@@ -47,11 +47,12 @@ def make_epoch(
     if kind == "novel":
         return _book_windows(texts, vocab, width, recipe.stride or recipe.context, rng)
     pieces = []
+    other_shapes = 0 if 0 < recipe.other_epochs <= number else recipe.other_shapes
     for i in rng.permutation(len(texts)):
         text = texts[i]
         if kind == "lines":
             pieces += _cut(prefix.line_prefix(vocab), text.tokens, width, 1)
-        elif text.form or rng.random() < recipe.other_shapes:
+        elif text.form or rng.random() < other_shapes:
             lines = verse_lines(text.source.text)
             opening = prefix.poem_prefix(vocab, text.form, _theme(text.source.title, lines, rng))
             pieces += _cut(opening, text.tokens, width, 2 * len(lines[0]) + 2)

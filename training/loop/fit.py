@@ -46,7 +46,8 @@ class Fit:
         self.epoch = self._make_epoch()
         self.validation = data.validation
         if start.config.kind == "poem":
-            self.validation = _in_the_mix(data.validation, self.recipe.other_shapes)
+            at_the_end = 0 if self.recipe.other_epochs else self.recipe.other_shapes
+            self.validation = _in_the_mix(data.validation, at_the_end)
 
     def run(self) -> None:
         if not self.record.history:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import nullcontext
+from typing import Any
 
 import numpy as np
 import torch
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 _IGNORED = -100
 # AdamW's rates beside Muon, as multiples of the recipe's rate.
 _EMBEDDING_RATE, _HEAD_RATE, _SMALL_RATE = 10.0, 0.4, 0.5
+_VALUE_RATE, _PAIR_RATE, _GATE_RATE = 5.0, 2.5, 0.1
 
 
 class _Loss(nn.Module):
@@ -119,14 +121,28 @@ def _optimizers(module: LanguageModule, recipe: Recipe) -> list[torch.optim.Opti
         everything = {"params": list(module.parameters()), "peak": rate}
         return [torch.optim.Adam([everything], weight_decay=decay, fused=True)]
     embedding, head = module.embedding.weight, module.head.weight
-    body = [p for p in module.parameters() if p is not embedding and p is not head]
-    groups = [
-        {"params": [head], "peak": rate * _HEAD_RATE, "weight_decay": decay},
-        {"params": [p for p in body if p.ndim == 1], "peak": rate * _SMALL_RATE},
+    body = {n: p for n, p in module.named_parameters() if p is not embedding and p is not head}
+
+    def taken(ending: str) -> list[nn.Parameter]:
+        return [body.pop(name) for name in list(body) if name.endswith(ending)]
+
+    lookups = [
+        ([] if embedding is head else [embedding], _EMBEDDING_RATE),
+        (taken("values.weight"), _VALUE_RATE),
+        (taken("pairs.table.weight"), _PAIR_RATE),
     ]
-    if embedding is not head:
-        groups.append({"params": [embedding], "peak": rate * _EMBEDDING_RATE})
-    matrices = {"params": [p for p in body if p.ndim == 2], "peak": rate}
+    gates = taken("gate.weight")
+    groups: list[dict[str, Any]] = [
+        {"params": [head], "peak": rate * _HEAD_RATE, "weight_decay": decay},
+        {"params": [p for p in body.values() if p.ndim == 1], "peak": rate * _SMALL_RATE},
+        *(
+            {"params": table, "peak": rate * share, "weight_decay": recipe.table_decay / share}
+            for table, share in lookups
+        ),
+        {"params": gates, "peak": rate * _GATE_RATE},
+    ]
+    groups = [group for group in groups if group["params"]]
+    matrices = {"params": [p for p in body.values() if p.ndim == 2], "peak": rate}
     return [
         torch.optim.Muon([matrices], weight_decay=decay),
         torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.0, fused=True),

@@ -1,6 +1,7 @@
 """Where a run computes: the device, its precision, and the other processes under torchrun."""
 
 import ctypes
+import math
 import os
 import platform
 from collections.abc import Iterator
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 
 import torch
 import torch.distributed as dist
+
+from training.recipe import Recipe, Settings
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,23 @@ class Machine:
         sums = torch.tensor(values, dtype=torch.float64, device=self.device)
         dist.all_reduce(sums)
         return [float(value) for value in sums]
+
+
+def settled(recipe: Recipe, characters: int, machine: Machine) -> Recipe:
+    """With every `auto` decided, so that a resumed run computes as it did before."""
+    tokens = min(
+        (recipe.steps or math.inf) * recipe.batch * recipe.context,
+        (recipe.epochs or math.inf) * characters,
+        (recipe.minutes or math.inf) * 600_000,
+    )
+    # Compiling takes a minute and halves a Transformer's step; it cannot see into torch's RNNs.
+    pays = recipe.family == "transformer" and tokens > 1_500_000 and machine.device.type != "mps"
+    decided = {
+        "compile": "on" if pays else "off",
+        "precision": "bfloat16" if machine.has_fast_bfloat16() else "float32",
+    }
+    update: Settings = {k: v for k, v in decided.items() if getattr(recipe, k) == "auto"}
+    return recipe.model_copy(update=update | {"heads": recipe.heads or max(1, recipe.width // 64)})
 
 
 @contextmanager

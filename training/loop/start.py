@@ -5,22 +5,34 @@ import torch
 
 from charlm import prefix
 from charlm.checkpoint import Checkpoint
-from charlm.config import Config
-from charlm.models import Weights
+from charlm.config import Config, Kind
+from charlm.models import PAIR_KEYS, Weights
 from charlm.models.neural import new_module, stored_weights
 from charlm.models.ngram import count_ngrams
-from charlm.vocab import UNKNOWN_ID, Vocab
+from charlm.vocab import UNKNOWN_ID, Ids, Vocab
 from training.corpus.documents import Document
 from training.loop.batches import LEARNT, START, lay_out
 from training.sequences import sequences
 
+_PAIR_COUNT = 30  # the embedding of a rarer pair would only learn its few places by heart
 
-def new_weights(config: Config, vocab: Vocab, seed: int) -> Weights:
+
+def common_pairs(documents: list[Document], kind: Kind, vocab: Vocab, most: int) -> Ids:
+    """The keys of the commonest pairs of tokens, ascending."""
+    texts = (text.tokens.astype(np.int64) for text in sequences(documents, kind, vocab))
+    keys, counts = np.unique(
+        np.concatenate([t[:-1] * len(vocab) + t[1:] for t in texts]), return_counts=True
+    )
+    commonest = np.argsort(-counts, kind="stable")[:most]
+    return np.sort(keys[commonest[counts[commonest] >= _PAIR_COUNT]])
+
+
+def new_weights(config: Config, vocab: Vocab, pairs: Ids, seed: int) -> Weights:
     torch.manual_seed(seed)
     module = new_module(config)
     with torch.no_grad():  # the model starts out knowing how common each character is
         module.head.bias.copy_(torch.from_numpy(vocab.log_frequencies))
-    return stored_weights(module)
+    return stored_weights(module) | ({PAIR_KEYS: pairs} if config.pairs else {})
 
 
 def grown_weights(base: Checkpoint, vocab: Vocab, seed: int) -> Weights:
@@ -38,8 +50,12 @@ def grown_weights(base: Checkpoint, vocab: Vocab, seed: int) -> Weights:
     new = (rows == UNKNOWN_ID) & vocab.ordinary
     rng = np.random.default_rng(seed)
     weights = dict(base.weights)
-    for name in ("embedding.weight", "head.weight", "head.bias"):
-        if name in weights:
+    if PAIR_KEYS in weights:  # new symbols move every character's id up, in the same order
+        moved = np.array([*map(vocab.symbol_ids.get, old.symbols), *map(vocab.ids.get, old.counts)])
+        first, second = moved[np.array(np.divmod(weights[PAIR_KEYS], len(old)))]
+        weights[PAIR_KEYS] = first * len(vocab) + second
+    for name in weights:
+        if name.endswith(("embedding.weight", "head.weight", "head.bias", "values.weight")):
             grown = weights[name][rows].astype(np.float32)
             if name == "head.bias":  # the new characters share the odds that "unknown" had
                 grown[new] -= np.log(max(new.sum(), 1))

@@ -21,6 +21,13 @@
     if (event.detail === 0) field.focus(); // by keyboard: the bar is about to be redrawn
   });
 
+  // Gradio says in English alone that its queue is full.
+  new MutationObserver(() => {
+    for (const toast of document.querySelectorAll(".toast-message-text")) {
+      if (chinese() && /currently busy|Queue is full/.test(toast.textContent)) toast.textContent = "此刻人多，请稍后再试。";
+    }
+  }).observe(document.documentElement, { childList: true, subtree: true });
+
   function tell(button, message, text) {
     one("#told")?.remove();
     const told = Object.assign(document.createElement("p"), { id: "told", textContent: message });

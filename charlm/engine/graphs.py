@@ -1,0 +1,71 @@
+"""A Transformer's ONNX graph, always made on this machine from checked weights, and cached."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import safetensors.numpy
+from platformdirs import user_cache_path
+
+from charlm.config import Config
+from charlm.files import write_whole
+from charlm.models import Weights
+
+_SOURCES = ("models/transformer.py", "models/operators.py", "engine/fused.py", "engine/export.py")
+_DIGEST = 32
+_KEPT_GRAPHS = 12
+
+
+def graph_of(config: Config, weights: Weights) -> bytes:
+    """From the cache, which is named by all that goes into a graph; a damaged entry is made anew."""
+    key = hashlib.sha256(f"{config.to_json()}{onnxruntime.__version__}".encode())
+    for source in _SOURCES:
+        key.update((Path(__file__).parents[1] / source).read_bytes())
+    for name in sorted(weights):
+        key.update(f"{name}{weights[name].dtype}{weights[name].shape}".encode())
+        key.update(np.ascontiguousarray(weights[name]).data)
+    folder = Path(os.environ.get("CHARLM_CACHE") or user_cache_path("charlm"))
+    path = folder / f"{key.hexdigest()}.graph"
+    with suppress(OSError):
+        cached = path.read_bytes()
+        if hashlib.sha256(graph := cached[_DIGEST:]).digest() == cached[:_DIGEST]:
+            return graph
+
+    graph = (_export_here if "torch" in sys.modules else _export_apart)(config, weights)
+    with suppress(OSError):  # a read-only cache costs only the export at each start
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_whole(path, hashlib.sha256(graph).digest() + graph)
+        for old in sorted(folder.glob("*.graph"), key=os.path.getmtime)[:-_KEPT_GRAPHS]:
+            old.unlink()
+    return graph
+
+
+def _export_here(config: Config, weights: Weights) -> bytes:
+    from charlm.engine.export import export
+    from charlm.models.neural import load_module
+
+    return export(load_module(config, weights), many_rows=config.kind == "poem")
+
+
+def _export_apart(config: Config, weights: Weights) -> bytes:
+    """In a process of its own, since torch and its tracer would hold 350 MB for good."""
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", __name__, config.model_dump_json(exclude={"examples"})],
+        input=safetensors.numpy.save(weights),
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+    )
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ValueError(said.removeprefix("ValueError: ") or "its export was killed")
+    return done.stdout
+
+
+if __name__ == "__main__":
+    given = Config.model_validate_json(sys.argv[1]), safetensors.numpy.load(sys.stdin.buffer.read())
+    sys.stdout.buffer.write(_export_here(*given))
