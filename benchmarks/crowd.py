@@ -41,7 +41,7 @@ def twenty_visitors(url: str, count: int = 100) -> None:
     poet, began = charlm.load(configured("poem")), time.perf_counter()
     alone = [charlm.write_poem(poet, seed=seed).text for seed in range(count)]
     in_process = (time.perf_counter() - began) / count
-    empty = seconds(lambda _: Visitor(url).call("check"))
+    empty = seconds(lambda _: Visitor(url).call("check", poem="空"))
     began = time.perf_counter()
     served = together(20, lambda seed: Visitor(url).call("poem", seed=seed)["text"], count)
     each = (time.perf_counter() - began) / count

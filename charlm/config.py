@@ -1,6 +1,6 @@
 """What config.json says about a checkpoint."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -23,6 +23,7 @@ _FIELDS = {
 }
 # What a Transformer may have besides, each with a default.
 OPTIONS = ("tied", "kv_heads", "expansion", "shortcuts", "pairs")
+LISTS = ("examples", "themes")  # no part of the network
 PAIR_WIDTH = 64
 MAX_EXPANSION, MAX_PAIRS = 8, 1_000_000
 MAX_WIDTH, MAX_LAYERS, MAX_CONTEXT, MAX_ORDER, MAX_VOCAB = 4096, 48, 4096, 64, 1_000_000
@@ -51,6 +52,7 @@ class Config(BaseModel):
     order: int = Field(0, ge=0, le=MAX_ORDER)
     smoothing: Smoothing | None = None
     examples: list[Example] = Field([], max_length=20)
+    themes: list[Annotated[str, Field(max_length=12)]] = Field([], max_length=2000)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -79,7 +81,7 @@ class Config(BaseModel):
     def of_family(cls, family: Family, sizes: dict[str, object], **common: object) -> "Config":
         """A new config that takes from `sizes` what the family uses."""
         used = {name: sizes[name] for name in _FIELDS[family]}
-        used["examples"] = sizes["examples"]
+        used |= {name: sizes[name] for name in LISTS}
         if family == "transformer":
             used |= {name: sizes[name] for name in OPTIONS}
         return cls.model_validate(

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args, get_origin
 
-from charlm.config import Kind
+from charlm.config import LISTS, Kind
 from charlm.console import Parser, note, path_argument, print_json, run
 from charlm.errors import CharlmError, check_number, shown
 from training.recipe import PRESETS, Recipe
@@ -158,7 +158,7 @@ def _add_recipe(command: ArgumentParser) -> None:
     ).add_argument
     for name, field in Recipe.model_fields.items():
         flag = "--" + name.replace("_", "-")
-        if name == "examples":
+        if name in LISTS:
             continue
         if field.annotation is bool:
             add(flag, action=BooleanOptionalAction, default=SUPPRESS, help=field.description)

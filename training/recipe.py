@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from charlm.config import (
+    LISTS,
     MAX_CONTEXT,
     MAX_EXPANSION,
     MAX_LAYERS,
@@ -78,6 +79,7 @@ class Recipe(BaseModel):
     precision: Literal["auto", "float32", "bfloat16"] = _setting("auto", "of matrix products")
     compile: Literal["auto", "on", "off"] = _setting("auto", "use torch.compile")
     examples: list[Example] = _setting([], "for the page; only a preset can give them")
+    themes: list[str] = _setting([], "for poems that are given none; only a preset can give them")
 
     def progress(self, steps: int, epochs: float, minutes: float) -> float:
         """From 0 to 1, by the budget."""
@@ -153,7 +155,7 @@ def used_settings(settings: Settings) -> Settings:
     if family == "ngram":
         return {k: v for k, v in settings.items() if k in (*_NGRAM, "family", "unit", "min_count")}
     unused = (
-        "examples",
+        *LISTS,
         *_NGRAM,
         *(("embedding",) if family == "transformer" else ("heads", *OPTIONS)),
     )

@@ -12,7 +12,7 @@ import onnxruntime
 import safetensors.numpy
 from platformdirs import user_cache_path
 
-from charlm.config import Config
+from charlm.config import LISTS, Config
 from charlm.files import write_whole
 from charlm.models import Weights
 
@@ -55,7 +55,7 @@ def _export_here(config: Config, weights: Weights) -> bytes:
 def _export_apart(config: Config, weights: Weights) -> bytes:
     """In a process of its own, since torch and its tracer would hold 350 MB for good."""
     done = subprocess.run(
-        [sys.executable, "-P", "-m", __name__, config.model_dump_json(exclude={"examples"})],
+        [sys.executable, "-P", "-m", __name__, config.model_dump_json(exclude=set(LISTS))],
         input=safetensors.numpy.save(weights),
         capture_output=True,
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},

@@ -33,8 +33,8 @@ def serve(
     from charlm.ui.sessions import keep_sessions_small
     from charlm.ui.theme import THEME
 
-    keep_sessions_small()
     page = build_page(load_served("poem", poem_model), load_served("novel", novel_model))
+    keep_sessions_small(page)
     try:
         page.launch(
             server_name=host,

@@ -39,9 +39,7 @@ def build_page(poem: Served, novel: Served) -> gr.Blocks:
         _Frame(blocks, poem, novel)
         add_endpoints(poem.model, novel.model)
         zero_gpu.bind_idle_handler()
-    blocks.queue(max_size=_QUEUE)
-    blocks._queue.ANALYTICS_MAX_EVENTS = _QUEUE  # Gradio would keep a record of the last 10,000
-    return blocks
+    return blocks.queue(max_size=_QUEUE)
 
 
 class _Frame:

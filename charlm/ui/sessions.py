@@ -9,6 +9,7 @@ from typing import Any
 
 import gradio as gr
 from gradio import state_holder
+from gradio.utils import LRUCache
 
 
 class _Session(state_holder.SessionState):
@@ -38,5 +39,9 @@ class _Session(state_holder.SessionState):
         pass
 
 
-def keep_sessions_small() -> None:
+def keep_sessions_small(page: gr.Blocks) -> None:
     state_holder.SessionState = _Session  # type: ignore[misc, assignment]
+    queue = page._queue
+    # The first has no bound of its own, and the second is a log that nobody reads.
+    queue.pending_event_ids_session = LRUCache(queue.pending_messages_per_session.max_size)
+    queue.ANALYTICS_MAX_EVENTS = 100
