@@ -23,8 +23,8 @@ from charlm.model import configured
 from charlm.poem.constraint import PoemConstraint
 from charlm.poem.forms import FORMS
 from charlm.poem.scansion import Scansion
+from charlm.poem.write import POEM_SAMPLING
 from charlm.prefix import poem_prefix
-from charlm.sampler import Sampling
 from charlm.script import BLANK
 
 ROUNDS = 9
@@ -126,7 +126,7 @@ if __name__ == "__main__":
         blanks = BLANK * form.size
         constraint = PoemConstraint(poet, form, blanks, Scansion(form, blanks), rows=16)
         reader = Reader(poet, poem_prefix(poet.vocab, form), [])
-        steps = decode(reader, constraint, Sampling(), np.random.default_rng(seed))
+        steps = decode(reader, constraint, POEM_SAMPLING, np.random.default_rng(seed))
         return sum(len(tokens) for tokens, _ in steps)
 
     def poem(seed: int) -> int:

@@ -14,7 +14,7 @@ from charlm.novel.write import LENGTH, continue_novel
 from charlm.poem.checker import check_poem
 from charlm.poem.forms import FORMS
 from charlm.poem.pasted import separate_poems
-from charlm.poem.write import CANDIDATES, write_poem
+from charlm.poem.write import CANDIDATES, POEM_SAMPLING, write_poem
 from charlm.predict import SHOWN, next_tokens
 from charlm.sampler import MAX_SEED, Sampling, choose_seed
 from charlm.script import SCRIPTS
@@ -51,7 +51,7 @@ def _poem(options: Namespace) -> None:
         print(poem.text.replace("。", "。\n"), end="", flush=True)
         if options.runners_up:
             print("", *poem.runners_up, sep="\n", flush=True)
-        note(" · ".join(filter(None, [poem.form, poem.rhyme, f"seed {seed}"])))
+        note(" · ".join(filter(None, [poem.theme, poem.form, poem.rhyme, f"seed {seed}"])))
 
 
 def _novel(options: Namespace) -> None:
@@ -112,6 +112,7 @@ def _serve(options: Namespace) -> None:
 
 
 def _add_model_options(command: ArgumentParser, kind: str, seeded: bool = True) -> None:
+    defaults = POEM_SAMPLING if kind == "poem" else Sampling()
     add = command.add_argument
     add(
         "--model",
@@ -121,16 +122,16 @@ def _add_model_options(command: ArgumentParser, kind: str, seeded: bool = True) 
     add(
         "--temperature",
         type=float,
-        default=Sampling.temperature,
+        default=defaults.temperature,
         metavar="T",
         help="0 is greedy (%(default)s)",
     )
-    add("--top-k", type=int, default=Sampling.top_k, metavar="K", help="0 is off (%(default)s)")
-    add("--top-p", type=float, default=Sampling.top_p, metavar="P", help="1 is off (%(default)s)")
+    add("--top-k", type=int, default=defaults.top_k, metavar="K", help="0 is off (%(default)s)")
+    add("--top-p", type=float, default=defaults.top_p, metavar="P", help="1 is off (%(default)s)")
     add(
         "--penalty",
         type=float,
-        default=Sampling.penalty,
+        default=defaults.penalty,
         metavar="R",
         help="on repeats; 1 is off (%(default)s)",
     )

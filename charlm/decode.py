@@ -58,8 +58,8 @@ class Reader:
         self._text = text
         self.logits, self.state = self._network.step(tokens, self._network.start(len(text)))
 
-    def fork(self, count: int) -> None:
-        rows = np.zeros(count, dtype=np.int64)
+    def keep(self, rows: Ids) -> None:
+        """Go on with these rows. One that is named twice forks."""
         self.logits, self._text = self.logits[rows], self._text[rows]
         self.state = pick(self.state, rows)
 
@@ -74,14 +74,18 @@ class Reader:
 def decode(
     reader: Reader, constraint: Constraint, sampling: Sampling, rng: np.random.Generator
 ) -> Iterator[tuple[Ids, Floats]]:
-    """Yield each row's next token, and the model's own logits that it was drawn from."""
-    reader.fork(constraint.rows)
+    """Yield each row's next token, and the model's own logits that it was drawn from.
+
+    Between two of them, the caller may `keep` other rows, in the reader and the constraint alike.
+    """
+    reader.keep(np.zeros(constraint.rows, dtype=np.int64))
     while not constraint.finished:
-        logits = penalise(reader.logits, constraint.repeats(), sampling.penalty)
-        written = constraint.advance(_draw(logits, constraint, sampling, rng))
-        yield written[:, 0], reader.logits
+        logits = reader.logits
+        penalised = penalise(logits, constraint.repeats(), sampling.penalty)
+        written = constraint.advance(_draw(penalised, constraint, sampling, rng))
         if not constraint.finished:
             reader.read(written)
+        yield written[:, 0], logits
 
 
 def _draw(

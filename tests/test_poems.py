@@ -160,6 +160,28 @@ def test_themes_steer_and_modern_words_get_a_notice(poet):
         assert theme[-2:] in charlm.write_poem(poet, theme=theme, seed=0).notices[0]
 
 
+def test_a_poem_with_nothing_given_takes_one_of_the_models_themes(poet, tiny_poet):
+    chosen = {charlm.write_poem(poet, candidates=1, seed=seed).theme for seed in range(10)}
+    assert len(chosen) > 5 and chosen <= set(poet.config.themes)
+    assert charlm.write_poem(poet, theme="邊塞", candidates=1).theme == "边塞"
+    assert charlm.write_poem(poet, "松风", candidates=1).theme == ""
+    assert charlm.write_poem(charlm.load(tiny_poet), free=True).theme == ""
+
+
+def test_the_search_keeps_to_one_season(poet):
+    def mixed(candidates):
+        asked = {"template": "□□□□□，□□菊花黄。", "temperature": 1.2, "candidates": candidates}
+        poems = (charlm.write_poem(poet, form="五律", seed=s, **asked) for s in range(25))
+        return sum(bool(re.search("[春桃杏莺燕]", poem.text)) for poem in poems)
+
+    assert mixed(16) <= 1 < mixed(1)
+
+
+def test_runners_up_differ_before_their_last_line(poet):
+    poem = charlm.write_poem(poet, seed=0)
+    assert len({text[:24] for text in (poem.text, *poem.runners_up[:3])}) == 4
+
+
 def test_poems_vary_and_seldom_repeat_a_character(poet):
     poems = [charlm.write_poem(poet, seed=seed) for seed in range(200)]
     lines = [line for poem in poems for line in poem.lines]

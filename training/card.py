@@ -24,8 +24,9 @@ _DOES = {
     "lines": "writes a sentence at a time",
 }
 _LIMITS = {
-    "poem": "charlm's decoder guarantees tone and rhyme, not sense: a poem may wander or lean on "
-    "stock phrases, and 对仗 is likely at best.",
+    "poem": "charlm's decoder guarantees tone and rhyme, not sense: a poem may wander, force a "
+    "rhyme or lean on stock phrases, and 对仗 is likely at best. No line is one of the corpus, but "
+    "a line may differ from one by a single character.",
     "novel": "It writes fluent sentences in an old manner, but follows no plot and loses track of "
     "who is who. It may repeat the prejudices of its books.",
     "lines": "It imitates its training text and knows nothing else.",

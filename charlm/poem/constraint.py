@@ -36,6 +36,10 @@ class Prosody:
     def reserve(self, rhymes: Ids) -> None:
         self._used[:, rhymes] = True
 
+    def keep(self, rows: Ids) -> None:
+        self._alive, self._groups = self._alive[rows], self._groups[rows]
+        self._used = self._used[rows]
+
     def _tones(self, place: int) -> Ids:
         line, position = divmod(place, self._length)
         return self._ways[line].tones[:, position]
@@ -94,13 +98,19 @@ class PoemConstraint(Constraint):
         self._points *= self._typed
         self._counts = np.zeros((rows, len(model.vocab)), dtype=np.float32)
         self._counts[:, self.tokens[0]] = _REPEAT  # typed characters count from the start
-        self._place = 0
+        self.place = 0
         if self._prosody:
             self._prosody.reserve(self.tokens[0, form.length - 1 :: form.length])
 
     @property
     def finished(self) -> bool:
-        return self._place == self._form.size
+        return self.place == self._form.size
+
+    def keep(self, rows: Ids) -> None:
+        self.tokens, self._points = self.tokens[rows], self._points[rows]
+        self._counts = self._counts[rows]
+        if self._prosody:
+            self._prosody.keep(rows)
 
     def texts(self) -> list[str]:
         """Each candidate's characters, typed ones that the model does not know included."""
@@ -109,19 +119,19 @@ class PoemConstraint(Constraint):
     def skip_typed(self) -> list[int]:
         """Pass over the typed beginning, and give its tokens for the model to read at once."""
         read: list[int] = []
-        while not self.finished and self._typed[self._place]:
-            read += self.advance(self.tokens[:, self._place])[0].tolist()
+        while not self.finished and self._typed[self.place]:
+            read += self.advance(self.tokens[:, self.place])[0].tolist()
         return read
 
     def allowed(self) -> Mask:
-        place = self._place
+        place = self.place
         if self._typed[place]:
             return np.arange(self._counts.shape[1])[None] == self.tokens[0, place]
         return self._prosody.allowed(place) if self._prosody else self._lexicon.writable[None]
 
     def refuses(self, tokens: Ids) -> list[int]:
         """At a line's last blank, what would make it a line of the corpus or of this poem."""
-        place, length = self._place, self._form.length
+        place, length = self.place, self._form.length
         line, position = divmod(place, length)
         if self._typed[place] or not self._typed[place + 1 : (line + 1) * length].all():
             return []
@@ -134,7 +144,7 @@ class PoemConstraint(Constraint):
         return self._counts
 
     def advance(self, tokens: Ids) -> Ids:
-        place, rows = self._place, np.arange(self.rows)
+        place, rows = self.place, np.arange(self.rows)
         line, position = divmod(place, self._form.length)
         if not self._typed[place]:
             self.tokens[:, place], self._points[:, place] = (
@@ -143,7 +153,7 @@ class PoemConstraint(Constraint):
             )
         if self._prosody:
             self._prosody.advance(place, tokens)
-        self._place += 1
+        self.place += 1
 
         ends_line = position == self._form.length - 1
         self._counts[rows, self.tokens[:, max(place - 1, 0)]] = _REPEAT

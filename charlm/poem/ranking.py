@@ -1,40 +1,53 @@
-"""Which candidate is best. Likelihood alone would choose the one with the most clichés."""
+"""Which candidate is best. Likelihood alone would choose the one with the most clichés.
+
+Charges are in nats of likelihood. docs/prosody.md says how they were set.
+"""
 
 import math
+from functools import cache
 
-import numpy as np
-
-from charlm.model import Model
-from charlm.poem.candidates import Candidates
-from charlm.poem.usage import middle_couplets, parallelism, stock_words, words_of
-from charlm.script import to_simplified
+from charlm.poem.clashes import clashes
+from charlm.poem.forms import Form
+from charlm.poem.usage import (
+    affinity,
+    cohesion,
+    middle_couplets,
+    parallelism,
+    stock_words,
+    words_of,
+)
 from charlm.vocab import Floats
 
-_RARITY = 1.25  # how much of a character's commonness is taken out of its likelihood
-_STOCK = 3.0
-_STOCK_FROM = 0.0005  # a word in more than this share of all lines counts as stock
+_RARITY = 0.6  # how much of a character's commonness is taken out of its likelihood
+_LINE_START, _LINE_END, _POEM_END = 0.3, 1.8, 4.0  # the weight of likelihood at these places
+_COHESION, _THEME = 0.3, 1.0
+_STOCK = 2.5
+_STOCK_FROM = 0.0002  # a word in more than this share of all lines counts as stock
+_REPEAT = 6.0
 _PARALLEL = 30.0
 
 
-def merits(candidates: list[list[str]], log_probs: Floats, log_frequencies: Floats) -> Floats:
-    """A score for each candidate, given as simplified lines, from the sums over its characters.
-
-    A character earns most where its context makes it likely although it is not common.
-    """
-    stock = stock_words()
-    scores = log_probs - _RARITY * log_frequencies
-    for i, lines in enumerate(candidates):
-        rates = (stock.get(word, 0.0) for word in words_of(lines))
-        scores[i] -= _STOCK * sum(math.log(r / _STOCK_FROM) for r in rates if r > _STOCK_FROM)
-        scores[i] += _PARALLEL * sum(parallelism(*couplet) for couplet in middle_couplets(lines))
-    return scores.astype(np.float32)
+def worth(form: Form, place: int, log_probs: Floats, log_frequencies: Floats) -> Floats:
+    """Of characters at one place. A line may open on a surprise, but a forced ending spoils it."""
+    weight = _LINE_START + (_LINE_END - _LINE_START) * (place % form.length) / (form.length - 1)
+    return (_POEM_END if place == form.size - 1 else weight) * log_probs - _RARITY * log_frequencies
 
 
-def best_first(model: Model, drawn: Candidates) -> list[str]:
-    plain = drawn.texts if model.config.script == "simplified" else map(to_simplified, drawn.texts)
-    scores = merits(
-        [drawn.form.split(text) for text in plain],
-        drawn.log_probs.sum(1),
-        model.vocab.log_frequencies[drawn.tokens].sum(1),
+@cache
+def _stock_charges() -> dict[str, float]:
+    rates = stock_words().items()
+    return {word: math.log(rate / _STOCK_FROM) for word, rate in rates if rate > _STOCK_FROM}
+
+
+def merit(poem: list[str], done: int, theme: str) -> float:
+    """What the words alone say of a poem's first `done` lines, in simplified characters."""
+    lines, couplets = poem[:done], middle_couplets(poem)[: max(done // 2 - 1, 0)]
+    text, charges = "".join(lines), _stock_charges()
+    return (
+        _PARALLEL * sum(parallelism(*couplet) for couplet in couplets)
+        + _COHESION * cohesion(lines)
+        + _THEME * affinity(theme, text)
+        - _STOCK * sum(charges.get(word, 0.0) for word in words_of(lines) if word not in theme)
+        - _REPEAT * (len(text) - len(set(text)))
+        - clashes("，".join([theme, *lines]))
     )
-    return list(dict.fromkeys(drawn.texts[i] for i in np.argsort(-scores, kind="stable")))

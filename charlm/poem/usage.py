@@ -1,4 +1,4 @@
-"""What the 唐 and 宋 poems show of usage: stock words, and characters that answer each other."""
+"""What the 唐 and 宋 poems show of usage: stock words, and characters that go together."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -33,17 +33,31 @@ def stock_words() -> dict[str, float]:
 
 
 @cache
-def _vectors() -> tuple[dict[str, int], Floats]:
-    rows = {chr(point): row for row, point in enumerate(_arrays()["characters"].tolist())}
-    return rows, np.pad(_arrays()["vectors"], ((0, 1), (0, 0))) / np.float32(
-        127
-    )  # the last: unknown
+def _table(prefix: str) -> tuple[dict[str, int], Floats]:
+    points, vectors = _arrays()[f"{prefix}characters"], _arrays()[f"{prefix}vectors"]
+    rows = {chr(point): row for row, point in enumerate(points.tolist())}
+    return rows, np.pad(vectors, ((0, 1), (0, 0))) / np.float32(127)  # the last: unknown
+
+
+def _vectors(prefix: str, text: str) -> Floats:
+    rows, vectors = _table(prefix)
+    return vectors[[rows.get(character, -1) for character in text]]
 
 
 def parallelism(first: str, second: str) -> float:
     """From about 0 for unrelated lines to 1, by how alike the facing characters are in class."""
-    rows, vectors = _vectors()
-    a, b = (vectors[[rows.get(character, -1) for character in line]] for line in (first, second))
-    return float(
-        (a * b).sum(1)[[x != y for x, y in zip(first, second, strict=True)]].sum() / len(first)
+    alike = (_vectors("", first) * _vectors("", second)).sum(1)
+    return float(alike[[x != y for x, y in zip(first, second, strict=True)]].sum() / len(first))
+
+
+def cohesion(lines: Sequence[str]) -> float:
+    """How much the characters of different lines belong to one scene: about 0 by chance."""
+    scenes = _vectors("scene_", "".join(lines)).reshape(len(lines), len(lines[0]), -1).sum(1)
+    return float(np.square(scenes.sum(0)).sum() - np.square(scenes).sum()) / 2
+
+
+def affinity(theme: str, text: str) -> float:
+    """The same, between a text and the average character of a theme."""
+    return (
+        float(_vectors("scene_", theme).mean(0) @ _vectors("scene_", text).sum(0)) if theme else 0
     )

@@ -8,22 +8,22 @@ import numpy as np
 
 from charlm.errors import CharlmError, check_switch, check_text, check_whole
 from charlm.model import Model
-from charlm.poem.candidates import draw_candidates
 from charlm.poem.checker import check_poem, describe
 from charlm.poem.forms import punctuate
 from charlm.poem.lexicon import lexicon_of
-from charlm.poem.ranking import best_first
 from charlm.poem.request import MAX_TYPED, Layout, lay_out
 from charlm.poem.rhymes import GROUPS, PING, PING_GROUPS, find_group
 from charlm.poem.rules import Weight
 from charlm.poem.scansion import UNASKED_RHYME, Costs, Reading, Scansion
+from charlm.poem.search import search
 from charlm.poem.spelling import spell
 from charlm.poem.theme import read_theme
 from charlm.said import Said, chinese
 from charlm.sampler import Sampling, choose_seed
 from charlm.script import BLANK, Script, output_script
 
-CANDIDATES, MAX_CANDIDATES = 16, 128
+CANDIDATES, MAX_CANDIDATES = 32, 128
+POEM_SAMPLING = Sampling(temperature=0.6)
 _RUNNERS_UP = 7
 
 
@@ -34,6 +34,7 @@ class Poem:
     form: str
     rhyme: str | None  # None for a free poem that is not regulated
     scheme: str | None
+    theme: str  # as far as the model could use it, or the one that it chose itself
     seed: int
     notices: list[str]
     runners_up: list[str]  # the next best candidates
@@ -57,10 +58,10 @@ def write_poem(
     free: bool = False,
     script: str | None = None,
     candidates: int = CANDIDATES,
-    temperature: float = Sampling.temperature,
-    top_k: int = Sampling.top_k,
-    top_p: float = Sampling.top_p,
-    penalty: float = Sampling.penalty,
+    temperature: float = POEM_SAMPLING.temperature,
+    top_k: int = POEM_SAMPLING.top_k,
+    top_p: float = POEM_SAMPLING.top_p,
+    penalty: float = POEM_SAMPLING.penalty,
     seed: int | None = None,
 ) -> Poem:
     """Write a regulated poem. Typed characters are always kept, in place and as typed."""
@@ -73,13 +74,14 @@ def write_poem(
     rhyme = check_text(Said("The rhyme", "韵"), rhyme, MAX_TYPED).strip()
     asked = find_group(rhyme) if rhyme else None
     spelling = output_script(script, layout.characters + (theme or ""), model.config.script)
-    notices = layout.notices + theme_notices
+    notices, rng = layout.notices + theme_notices, np.random.default_rng(seed)
+    if model.config.themes and not conditioning and not layout.characters.strip(BLANK):
+        conditioning = str(rng.choice(model.config.themes))  # a poem needs an occasion
 
     group_costs = None if free else _group_costs(model, layout, asked)
     scansion = None if free else Scansion(layout.form, layout.characters, group_costs)
     rows = 1 if sampling.temperature == 0 or sampling.top_k == 1 else candidates
-    drawn = draw_candidates(model, layout, scansion, conditioning, rows, sampling, seed)
-    ranked = best_first(model, drawn)[: 1 + _RUNNERS_UP]
+    ranked = search(model, layout, scansion, conditioning, rows, sampling, rng)[: 1 + _RUNNERS_UP]
     best, *others = (_spelled(layout, text, spelling, model, group_costs) for text in ranked)
 
     group = scheme = None
@@ -98,7 +100,17 @@ def write_poem(
 
     lines = layout.form.split(best)
     runners_up = [punctuate(layout.form.split(text)) for text in others]
-    return Poem(punctuate(lines), lines, layout.form.name, group, scheme, seed, notices, runners_up)
+    return Poem(
+        punctuate(lines),
+        lines,
+        layout.form.name,
+        group,
+        scheme,
+        conditioning,
+        seed,
+        notices,
+        runners_up,
+    )
 
 
 def _shortfalls(

@@ -6,6 +6,7 @@ from charlm.errors import check_choice
 from charlm.model import Model
 from charlm.predict import next_tokens
 from charlm.said import Said
+from charlm.sampler import Sampling
 from charlm.ui import render
 from charlm.ui.parts import Page, Values, output, picked
 
@@ -34,7 +35,7 @@ class InsideView:
                 scale=2,
             )
         self.bars = output("bars")
-        self.sliders = page.sliders("inside")
+        self.sliders = page.sliders("inside", Sampling())
         self.drawn_from, self.drawn = [self.opening, self.kind, *self.sliders.values()], [self.bars]
         changes = [component.change for component in self.drawn_from]  # type: ignore[attr-defined]
         page.on(

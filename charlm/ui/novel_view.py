@@ -15,6 +15,7 @@ from charlm.config import Example
 from charlm.errors import check_text, check_whole
 from charlm.novel.write import LENGTH, MAX_OPENING, OPENING, Continuation, continue_novel
 from charlm.said import Said
+from charlm.sampler import Sampling
 from charlm.ui import render
 from charlm.ui.parts import QUICK, Page, Values, in_browser, output, picked, seed_of
 from charlm.ui.served import Served
@@ -113,7 +114,7 @@ class NovelView:
             retry = page.button("Retry", "重写末段", "retry")
             in_browser(page.button("Copy", "复制", "copy-novel"), "copyStory()")
             in_browser(page.button("Download", "下载", "download-novel"), "downloadStory()")
-        sliders = page.sliders("novel")
+        sliders = page.sliders("novel", Sampling())
         self._lay_out_folds()
 
         self.settings: dict[str, Any] = {"style": self.style, "heading": self.heading, **sliders}

@@ -93,7 +93,7 @@ class Page:
         """Choices that handlers fill in."""
         return _unchecked(self.make(gr.Radio, label=label, elem_id=elem_id, **options))
 
-    def sliders(self, view: str) -> dict[str, gr.Slider]:
+    def sliders(self, view: str, defaults: Sampling) -> dict[str, gr.Slider]:
         ranges: dict[str, tuple[Said, float, float, float]] = {
             "temperature": (Said("Temperature", "温度"), 0, 2, 0.05),
             "top_k": (Said("Top-k", "Top-k"), 0, 200, 1),
@@ -102,7 +102,7 @@ class Page:
         with gr.Row(elem_classes="sliders"):
             return {
                 name: self.slider(
-                    label, f"{view}-{name.replace('_', '-')}", getattr(Sampling, name), *scale
+                    label, f"{view}-{name.replace('_', '-')}", getattr(defaults, name), *scale
                 )
                 for name, (label, *scale) in ranges.items()
             }

@@ -10,7 +10,7 @@ from charlm.config import Example
 from charlm.errors import CharlmError, check_text, check_whole
 from charlm.poem.checker import MAX_PASTED, check_poem
 from charlm.poem.forms import FORMS, punctuate
-from charlm.poem.write import write_poem
+from charlm.poem.write import POEM_SAMPLING, write_poem
 from charlm.said import Said
 from charlm.script import BLANK
 from charlm.ui import render
@@ -54,7 +54,7 @@ class PoemView:
                 in_browser(page.button("Save picture", "存为图片", "save-poem"), "savePicture()")
                 in_browser(page.button("Copy link", "复制链接", "share-poem"), "sharePoem()")
             self._lay_out_revising()
-        self.sliders = page.sliders("poem")
+        self.sliders = page.sliders("poem", POEM_SAMPLING)
         self._lay_out_steering()
 
         self.settings: dict[str, Any] = {"opening": self.opening, **self.steering, **self.sliders}

@@ -1,0 +1,73 @@
+"""The search for a poem: candidates grow side by side, and after each line the best go on."""
+
+from collections import Counter
+
+import numpy as np
+
+from charlm.decode import Reader, decode
+from charlm.errors import CharlmError
+from charlm.model import Model
+from charlm.poem.constraint import PoemConstraint
+from charlm.poem.lexicon import lexicon_of
+from charlm.poem.ranking import merit, worth
+from charlm.poem.request import Layout
+from charlm.poem.scansion import Scansion
+from charlm.prefix import poem_prefix
+from charlm.sampler import Sampling, log_probs_of
+from charlm.script import BLANK, to_script, to_simplified
+from charlm.vocab import Ids
+
+_FORKS = 4  # of each candidate that goes on
+
+
+def search(
+    model: Model,
+    layout: Layout,
+    scansion: Scansion | None,
+    theme: str,
+    count: int,
+    sampling: Sampling,
+    rng: np.random.Generator,
+) -> list[str]:
+    """Distinct poems, the best first, in the model's script and without punctuation."""
+    form, vocab = layout.form, model.vocab
+    if not lexicon_of(vocab).writable.any():
+        raise CharlmError(f"{model.name} knows no Chinese characters.")
+    typed = to_script(layout.characters, model.config.script)
+    constraint = PoemConstraint(model, form, typed, scansion, count)
+    reader = Reader(model, poem_prefix(vocab, form, theme), constraint.skip_typed())
+    plain = str if model.config.script == "simplified" else to_simplified
+    earned = np.zeros(count)
+
+    def best_first() -> Ids:
+        done = constraint.place // form.length
+        poems = (form.split(plain(text)) for text in constraint.texts())
+        scores = earned + np.array([merit(poem, done, plain(theme)) for poem in poems])
+        return np.argsort(-scores, kind="stable")
+
+    # Candidates are thinned just before a line's first blank, when all that was typed has told.
+    starts = range(0, form.size, form.length)
+    thinned_at = sorted({typed.find(BLANK, start) for start in starts} - {-1})[1:]
+    for tokens, logits in decode(reader, constraint, sampling, rng):
+        if count == 1:
+            continue
+        log_probs = log_probs_of(tokens, logits)
+        earned += worth(form, constraint.place - 1, log_probs, vocab.log_frequencies[tokens])
+        if constraint.place in thinned_at:
+            rows = best_first()[np.arange(count) // _FORKS]
+            reader.keep(rows)
+            constraint.keep(rows)
+            earned = earned[rows]
+
+    texts = constraint.texts()
+    return _varied([texts[row] for row in best_first()], form.length)
+
+
+def _varied(texts: list[str], length: int) -> list[str]:
+    """Those that differ from a better one in the last line alone move to the back."""
+    seen: Counter[str] = Counter()
+    turns = {}
+    for text in dict.fromkeys(texts):
+        turns[text] = seen[text[:-length]]
+        seen[text[:-length]] += 1
+    return sorted(turns, key=turns.__getitem__)
