@@ -25,6 +25,10 @@ class Constraint(Protocol):
     def repeats(self) -> Floats:
         """How hard the penalty bears on each token [rows or 1, vocabulary]; 0 if not recent."""
 
+    def sampling(self, asked: Sampling) -> Sampling:
+        """How the next token is drawn."""
+        return asked
+
     def refuses(self, tokens: Ids) -> list[int]:
         """The rows that must draw again: for a rule too costly to try on every token beforehand."""
         return []
@@ -91,7 +95,7 @@ def decode(
 def _draw(
     logits: Floats, constraint: Constraint, sampling: Sampling, rng: np.random.Generator
 ) -> Ids:
-    allowed = constraint.allowed()
+    allowed, sampling = constraint.allowed(), constraint.sampling(sampling)
     tokens = sample(logits, allowed, sampling, rng)
     while rows := constraint.refuses(tokens):
         allowed = np.broadcast_to(allowed, logits.shape).copy()

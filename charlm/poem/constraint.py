@@ -1,5 +1,7 @@
 """What a poem's candidates may write next."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from charlm.decode import Constraint
@@ -8,6 +10,7 @@ from charlm.poem.forms import Form, mark_after
 from charlm.poem.lexicon import Lexicon, lexicon_of
 from charlm.poem.rhymes import PING, ZE
 from charlm.poem.scansion import Scansion
+from charlm.sampler import Sampling
 from charlm.script import BLANK
 from charlm.seen import PLACE_WEIGHTS
 from charlm.vocab import Floats, Ids, Mask
@@ -15,6 +18,8 @@ from charlm.vocab import Floats, Ids, Mask
 # A repeat in so short a text is a flaw, so the penalty bears far harder than in prose: at 1.2 it
 # divides the odds by about 40. It goes lightly on 叠字, such as 萧萧.
 _REPEAT, _DOUBLING = 20.0, 3.0
+# Drawn as coolly as the rest, poems on one theme would often open with the same line.
+_FIRST_LINE_HEAT = 1.7
 
 
 class Prosody:
@@ -128,6 +133,11 @@ class PoemConstraint(Constraint):
         if self._typed[place]:
             return np.arange(self._counts.shape[1])[None] == self.tokens[0, place]
         return self._prosody.allowed(place) if self._prosody else self._lexicon.writable[None]
+
+    def sampling(self, asked: Sampling) -> Sampling:
+        if self.place >= self._form.length or not 0 < asked.temperature < 1:
+            return asked
+        return replace(asked, temperature=min(1, _FIRST_LINE_HEAT * asked.temperature))
 
     def refuses(self, tokens: Ids) -> list[int]:
         """At a line's last blank, what would make it a line of the corpus or of this poem."""

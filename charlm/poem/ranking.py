@@ -23,6 +23,8 @@ _LINE_START, _LINE_END, _POEM_END = 0.3, 1.8, 4.0  # the weight of likelihood at
 _COHESION, _THEME = 0.3, 1.0
 _STOCK = 2.5
 _STOCK_FROM = 0.0002  # a word in more than this share of all lines counts as stock
+# The search itself would put these in a tenth of all poems, so they count double.
+_WORN = ("一声", "独倚", "倚阑", "阑干", "深处", "夜未", "风吹")
 _REPEAT = 6.0
 _PARALLEL = 30.0
 
@@ -36,7 +38,8 @@ def worth(form: Form, place: int, log_probs: Floats, log_frequencies: Floats) ->
 @cache
 def _stock_charges() -> dict[str, float]:
     rates = stock_words().items()
-    return {word: math.log(rate / _STOCK_FROM) for word, rate in rates if rate > _STOCK_FROM}
+    charges = {word: math.log(rate / _STOCK_FROM) for word, rate in rates if rate > _STOCK_FROM}
+    return charges | {word: 2 * charges.get(word, 1.0) for word in _WORN}
 
 
 def merit(poem: list[str], done: int, theme: str) -> float:

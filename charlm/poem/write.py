@@ -75,8 +75,8 @@ def write_poem(
     asked = find_group(rhyme) if rhyme else None
     spelling = output_script(script, layout.characters + (theme or ""), model.config.script)
     notices, rng = layout.notices + theme_notices, np.random.default_rng(seed)
-    if model.config.themes and not conditioning and not layout.characters.strip(BLANK):
-        conditioning = str(rng.choice(model.config.themes))  # a poem needs an occasion
+    if (themes := model.config.themes) and not conditioning and not layout.characters.strip(BLANK):
+        conditioning = themes[seed % len(themes)]  # a poem needs an occasion
 
     group_costs = None if free else _group_costs(model, layout, asked)
     scansion = None if free else Scansion(layout.form, layout.characters, group_costs)
