@@ -9,7 +9,6 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import gguf
@@ -18,11 +17,9 @@ import torch
 from transformers import GPT2Config, GPT2LMHeadModel
 
 import charlm
-from charlm.checkpoint import Checkpoint
 from charlm.config import Config
 from charlm.decode import Reader, decode
 from charlm.model import configured
-from charlm.models.neural import new_module, stored_weights
 from charlm.poem.constraint import PoemConstraint
 from charlm.poem.forms import FORMS
 from charlm.poem.scansion import Scansion
@@ -118,21 +115,11 @@ def compare(config: Config, rows: int, length: int, tasks: dict[str, Rate]) -> N
         print(f"{task}: charlm {rates[task]:,.0f} characters a second; {'; '.join(ratios)}")
 
 
-def enlarged(novelist: charlm.Model, like: Config) -> charlm.Model:
-    """A novel model of another model's shape, with random weights."""
-    own = {"kind": "novel", "vocab_size": len(novelist.vocab), "context": novelist.config.context}
-    module = new_module(config := like.model_copy(update=own))
-    for parameter in module.parameters():
-        torch.nn.init.normal_(parameter, std=0.02)
-    checkpoint = Checkpoint(config, novelist.vocab, stored_weights(module), novelist.seen)
-    return charlm.Model.of(checkpoint, "enlarged")
-
-
 if __name__ == "__main__":
     poet, novelist = charlm.load(configured("poem")), charlm.load(configured("novel"))
 
-    def novel(model: charlm.Model, seed: int) -> int:
-        return len("".join(charlm.continue_novel(model, "话说", length=200, seed=seed)))
+    def novel(seed: int) -> int:
+        return len("".join(charlm.continue_novel(novelist, "话说", length=200, seed=seed)))
 
     def candidates(seed: int) -> int:
         form = FORMS["七绝"]
@@ -145,8 +132,6 @@ if __name__ == "__main__":
     def poem(seed: int) -> int:
         return 16 * len("".join(charlm.write_poem(poet, candidates=16, seed=seed).lines))
 
-    for model in (novelist, enlarged(novelist, poet.config)):
-        task = f"200 characters of novel, {model.config.width} x {model.config.layers}"
-        compare(model.config, 1, 200, {task: timed(partial(novel, model))})
+    compare(novelist.config, 1, 200, {"200 characters of novel": timed(novel)})
     tasks = {"16 candidates for a 七绝": timed(candidates), "The same, ranked": timed(poem)}
     compare(poet.config, 16, 28, tasks)

@@ -22,7 +22,7 @@ _FIELDS = {
     "ngram": ("order", "smoothing"),
 }
 # What a Transformer may have besides, each with a default.
-OPTIONS = ("tied", "kv_heads", "expansion", "shortcuts", "pairs")
+OPTIONS = ("tied", "kv_heads", "expansion", "shortcuts", "pairs", "window")
 LISTS = ("examples", "themes")  # no part of the network
 PAIR_WIDTH = 64
 MAX_EXPANSION, MAX_PAIRS = 8, 1_000_000
@@ -48,6 +48,7 @@ class Config(BaseModel):
     expansion: int = Field(3, ge=1, le=MAX_EXPANSION)
     shortcuts: bool = False
     pairs: int = Field(0, ge=0, le=MAX_PAIRS)
+    window: int = Field(0, ge=0, le=MAX_CONTEXT)  # 0: the blocks see the whole context
     embedding: int = Field(0, ge=0, le=MAX_WIDTH)
     order: int = Field(0, ge=0, le=MAX_ORDER)
     smoothing: Smoothing | None = None
@@ -66,6 +67,8 @@ class Config(BaseModel):
                 raise ValueError("heads must be a multiple of kv_heads")
             if self.context < 16:
                 raise ValueError("context must be at least 16")
+            if self.window and self.kind != "novel":
+                raise ValueError("only a novel model can have a window")
         return self
 
     @property
@@ -76,6 +79,11 @@ class Config(BaseModel):
     def shared_heads(self) -> int:
         """How many heads of keys and values there are."""
         return self.kv_heads or self.heads
+
+    @property
+    def many_rows(self) -> bool:
+        """Whether it mostly writes batches of candidates."""
+        return self.kind == "poem"
 
     @classmethod
     def of_family(cls, family: Family, sizes: dict[str, object], **common: object) -> "Config":

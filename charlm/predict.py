@@ -11,7 +11,8 @@ from charlm.errors import check_text, check_whole
 from charlm.model import Model
 from charlm.models.ngram import Ngram
 from charlm.novel.constraint import Repetition
-from charlm.novel.write import MAX_OPENING, as_read
+from charlm.novel.spelling import Spelling
+from charlm.novel.write import MAX_OPENING, as_line
 from charlm.poem.constraint import PoemConstraint
 from charlm.poem.request import lay_out
 from charlm.said import Said
@@ -79,5 +80,5 @@ def _after(model: Model, text: str) -> tuple[Reader, Floats, Mask]:
         return reader, poem.repeats(), allowed
     opening = prefix.novel_prefix(vocab) if kind == "novel" else prefix.line_prefix(vocab)
     allowed[0, opening] = kind == "lines"  # a line's prefix is its end symbol too
-    tokens = vocab.encode(as_read(model, text))
+    tokens = vocab.encode(Spelling(model, text).opening if kind == "novel" else as_line(text))
     return Reader(model, opening, tokens), Repetition(vocab, tokens).repeats, allowed

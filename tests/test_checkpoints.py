@@ -12,8 +12,8 @@ from charlm.decode import Reader
 from charlm.model import BUNDLED
 from charlm.models import pick
 from charlm.models.neural import TorchNetwork, new_module
-from charlm.sampler import log_softmax
-from tests.support import run_charlm
+from charlm.sampler import log_probs_of, log_softmax
+from tests.support import run_charlm, train
 from training.recipe import Recipe
 
 
@@ -31,6 +31,7 @@ def refusal(folder):
 
 
 LOOKUPS = {"kv_heads": 1, "expansion": 4, "shortcuts": True, "pairs": 150}
+POINTER = LOOKUPS | {"window": 5}
 
 
 def random_module(family, **options):
@@ -44,31 +45,38 @@ def random_module(family, **options):
 
 @pytest.mark.parametrize(
     ("family", "options"),
-    [*((f, {}) for f in ("transformer", "lstm", "gru", "rnn")), ("transformer", LOOKUPS)],
+    [
+        *((family, {}) for family in ("transformer", "lstm", "gru", "rnn")),
+        *(("transformer", options) for options in (LOOKUPS, POINTER, POINTER | {"kv_heads": 2})),
+    ],
 )
-def test_cached_steps_agree_with_a_full_forward_pass(family, options):
-    module = random_module(family, **options)
-    tokens = np.random.default_rng(0).integers(20, size=(3, 16))
+def test_cached_steps_agree_with_the_loss_that_is_learnt(family, options):
+    network = TorchNetwork(random_module(family, **options))
+    tokens = np.random.default_rng(0).integers(20, size=(3, 17))
     tokens[:, :4] = tokens[0, :4]
-    expected, network = module(torch.from_numpy(tokens)).detach().numpy(), TorchNetwork(module)
+    expected = network.score(tokens)
     _, state = network.step(tokens[:1, :4], network.start())
     state = pick(state, np.zeros(3, dtype=int))
     for start, end in [(4, 5), (5, 8), *((i, i + 1) for i in range(8, 16))]:
         logits, state = network.step(tokens[:, start:end], state)
-        np.testing.assert_allclose(logits, expected[:, end - 1], atol=2e-4)
+        stepped = log_probs_of(tokens[:, end], logits)
+        np.testing.assert_allclose(stepped, expected[:, end - 1], atol=2e-4)
 
 
 def test_texts_packed_into_a_row_do_not_see_each_other():
-    module, tokens = random_module("transformer", **LOOKUPS), torch.randint(20, (1, 16))
-    packed = module(tokens, torch.arange(16)[None] % 10 == 0)
-    torch.testing.assert_close(packed[:, 10:], module(tokens[:, 10:]), atol=2e-4, rtol=0)
+    module, tokens = random_module("transformer", **LOOKUPS), torch.randint(20, (1, 17))
+    batch = tokens[:, :-1], torch.arange(16)[None] % 10 == 0, tokens[:, 1:]
+    alone = module(*(part[:, 10:] for part in batch))
+    torch.testing.assert_close(module(*batch)[:, 10:], alone, atol=2e-4, rtol=0)
 
 
-def test_decoding_past_the_context_agrees_with_scoring(tiny_novelist, chapters):
+@pytest.mark.parametrize("window", [0, 8])
+def test_decoding_past_the_context_agrees_with_scoring(tmp_path, corpora, chapters, window):
     from training.corpus.documents import Document
     from training.scoring import token_losses
 
-    model, text = charlm.load(tiny_novelist), "".join(chapters[0][1][:2])
+    run = train(corpora / "旧事.txt", "novel", tmp_path, "--steps", 30, "--window", window)
+    model, text = charlm.load(run), "".join(chapters[0][1][:2])
     reader, losses = Reader(model, [model.vocab.symbol_ids["<novel>"]], []), []
     for token in model.vocab.encode(text):
         losses.append(-log_softmax(reader.logits)[0, token])

@@ -1,9 +1,9 @@
 import shutil
+from itertools import pairwise
 
 import numpy as np
 import onnx
 import pytest
-import torch
 
 import charlm
 from charlm.checkpoint import Checkpoint
@@ -13,7 +13,7 @@ from charlm.model import BUNDLED
 from charlm.models.neural import TorchNetwork, load_module, stored_weights
 from tests.support import run_python
 from tests.test_checker import VERDICTS
-from tests.test_checkpoints import LOOKUPS, edit, random_module
+from tests.test_checkpoints import LOOKUPS, POINTER, edit, random_module
 
 
 @pytest.fixture
@@ -21,24 +21,35 @@ def tokens(poet):
     return np.array([[1, 6, *poet.vocab.encode(text)] for text, *_ in VERDICTS if len(text) == 32])
 
 
-def test_int8_stays_close_to_the_torch_module(poet, tokens):
-    checkpoint = Checkpoint.read(BUNDLED["poem"], "poem")
+def _int8_error(kind, tokens):
+    checkpoint = Checkpoint.read(BUNDLED[kind], kind)
     exact = TorchNetwork(load_module(checkpoint.config, checkpoint.weights)).score(tokens)
-    error = (poet.network.score(tokens) - exact)[:, 1:]
-    assert abs(error.mean()) < 0.02 and np.abs(error).mean() < 0.15
+    return (charlm.load(kind).network.score(tokens) - exact)[:, 1:]
 
 
-@pytest.mark.parametrize("options", [{}, LOOKUPS, LOOKUPS | {"kv_heads": 2, "tied": True}])
+def test_int8_stays_close_to_the_torch_module(tokens, novelist, chapters):
+    prose = np.array([[1, *novelist.vocab.encode("".join(chapters[0][1]))]])
+    prose = prose[:, : novelist.config.context]
+    for error in (_int8_error("poem", tokens), _int8_error("novel", prose)):
+        assert abs(error.mean()) < 0.02 and np.abs(error).mean() < 0.15
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, LOOKUPS, LOOKUPS | {"kv_heads": 2, "tied": True}, POINTER, POINTER | {"kv_heads": 2}],
+)
 def test_the_fused_graph_computes_what_the_module_does(options):
     """Too narrow to be quantised, so the two must agree closely."""
-    config = (module := random_module("transformer", **options | {"width": 24})).config
-    weights = stored_weights(module)
-    engine, tokens = Engine(config, weights), np.random.default_rng(0).integers(20, size=(3, 16))
-    expected = load_module(config, weights)(torch.from_numpy(tokens)).detach().numpy()
+    module = random_module("transformer", **options | {"width": 24, "context": 300})
+    config, weights = module.config, stored_weights(module)
+    engine, exact = Engine(config, weights), TorchNetwork(load_module(config, weights))
+    tokens = np.random.default_rng(0).integers(20, size=(3, 300))
+    np.testing.assert_allclose(engine.score(tokens), exact.score(tokens), atol=1e-3)
     state = engine.start(3)
-    for start, end in [(0, 4), (4, 5), (5, 7), *((i, i + 1) for i in range(7, 16))]:
+    for start, end in pairwise([0, 4, 5, *range(7, 16), 290, 291]):
         logits, state = engine.step(tokens[:, start:end], state)
-        np.testing.assert_allclose(logits, expected[:, end - 1], atol=1e-3)
+        expected, _ = exact.step(tokens[:, :end], exact.start(3))
+        np.testing.assert_allclose(logits, expected, atol=1e-3)
 
 
 def test_no_product_can_saturate_a_processor_without_vnni():

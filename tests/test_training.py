@@ -207,6 +207,7 @@ def test_a_nan_loss_stops_the_run_and_keeps_good_weights(tmp_path, corpora):
         (None, ["--preset", "huge"], "lstm-classic"),
         (None, ["--unit", "word"], "--kind lines"),
         (None, ["--width", 4096, "--layers", 48], "limit"),
+        (None, ["--swap-names", 2], "swap_names"),
         (None, ["--from", "poem"], "needs a novel model"),
         (None, ["--from", "novel", "--width", 64], "cannot change"),
     ],
@@ -263,7 +264,19 @@ def test_fine_tuning_starts_from_what_the_base_knew_when_ids_move(tmp_path, corp
         + "".join(f"第{n}个人说：“天地玄黄。”\n" for n in range(60)),
         "utf-8",
     )
-    lookups = ("--kv-heads", 1, "--shortcuts", "--pairs", 500, "--steps", 30, "--rate", 0.05)
+    lookups = (
+        "--kv-heads",
+        1,
+        "--shortcuts",
+        "--pairs",
+        500,
+        "--window",
+        8,
+        "--steps",
+        30,
+        "--rate",
+        0.05,
+    )
     base = train(tmp_path / "echo.txt", "novel", tmp_path / "base", *lookups)
     unmoved = ("--from", base, "--steps", 1, "--rate", 1e-9)
     tuned = train(corpora / "新书.txt", "novel", tmp_path / "tuned", *unmoved)

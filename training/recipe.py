@@ -53,6 +53,9 @@ class Recipe(BaseModel):
     expansion: int = _setting(3, "feed-forward size, in widths", ge=1, le=MAX_EXPANSION)
     shortcuts: bool = _setting(False, "every block also looks the token up, and gates its heads")
     pairs: int = _setting(0, "most token pairs with an embedding of their own", ge=0, le=MAX_PAIRS)
+    window: int = _setting(
+        0, "a novel's blocks see this far, and a pointer the context (0: off)", ge=0, le=MAX_CONTEXT
+    )
     embedding: int = _setting(256, "embedding size of an LSTM, GRU or RNN", ge=8, le=MAX_WIDTH)
     context: int = _setting(128, "tokens in a training window", ge=16, le=MAX_CONTEXT)
     order: int = _setting(3, "n of an n-gram: its context plus one", ge=1, le=MAX_ORDER)
@@ -63,6 +66,7 @@ class Recipe(BaseModel):
     min_count: int = _setting(5, "rarer tokens are unknown to the model", ge=1)
     other_shapes: float = _setting(1.0, "share used of poems outside the four forms", ge=0, le=1)
     other_epochs: int = _setting(0, "use those poems in the first epochs only (0: in all)", ge=0)
+    swap_names: float = _setting(0.0, "share of novel windows with made-up names", ge=0, le=1)
     stride: int = _setting(0, "step between windows (0: they do not overlap)", ge=0)
 
     batch: int = _setting(32, "windows in a step, over all processes", ge=1, le=65_536)
@@ -136,7 +140,7 @@ def completed(kind: Kind, characters: int, chosen: Settings, fine_tuning: bool) 
     context = 256 if kind == "novel" else 128
     step_tokens = 1024 if characters < _SMALL else 2048 if characters < _LARGE else 4096
     settings: Settings = sizes | {"context": context, "order": 4 if kind == "novel" else 3}
-    settings["batch"] = max(4, step_tokens // chosen.get("context", context))
+    settings["batch"] = max(2, step_tokens // chosen.get("context", context))
     if fine_tuning:
         settings |= {"min_count": 1, "rate": 0.004, "epochs": min(sizes["epochs"], 4)}
     if chosen.get("family", "transformer") != "transformer":

@@ -27,19 +27,18 @@ class _Step(nn.Module):
         self.module = module
 
     def forward(self, tokens: Tensor, scored: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
-        """The head is the largest matrix, so only the places in `scored` go through it."""
-        x, after = self.module.read(tokens, list(state))
-        return self.module.head(x.index_select(1, scored)), *after
+        logits, after = self.module.step(tokens, scored, list(state))
+        return logits, *after
 
 
 def export(module: LanguageModule, many_rows: bool) -> bytes:
     """The module is changed, and serves nothing else afterwards."""
-    tokens = torch.zeros(2, 3, dtype=torch.int64)
+    tokens, scored = torch.zeros(2, 3, dtype=torch.int64), torch.tensor([1, 2])
     with torch.no_grad():  # trace with a state that is not empty, so that no size looks fixed
-        state = module.read(tokens, module.start(2))[1]
+        state = module.step(tokens, scored, module.start(2))[1]
     before, after = ([f"{when}{i}" for i in range(len(state))] for when in ("before", "after"))
     axes = {"tokens": {0: "rows", 1: "n"}, "scored": {0: "scored"}} | {
-        name: {0: "rows", 2: "past"} if part.ndim == 4 else {0: "rows"}
+        name: {0: "rows", 2: f"{name}_past"} if part.ndim == 4 else {0: "rows"}
         for name, part in zip(before, state, strict=True)
     }
     fuse(module)
@@ -47,7 +46,7 @@ def export(module: LanguageModule, many_rows: bool) -> bytes:
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(
             _Step(module).eval(),
-            (tokens, torch.tensor([1, 2]), *state),
+            (tokens, scored, *state),
             graph,  # type: ignore[arg-type]
             input_names=["tokens", "scored", *before],
             output_names=["logits", *after],

@@ -16,7 +16,10 @@ from charlm.config import LISTS, Config
 from charlm.files import write_whole
 from charlm.models import Weights
 
-_SOURCES = ("models/transformer.py", "models/operators.py", "engine/fused.py", "engine/export.py")
+_SOURCES = (
+    *(f"models/{name}.py" for name in ("module", "transformer", "pointer", "operators")),
+    *(f"engine/{name}.py" for name in ("fused", "export")),
+)
 _DIGEST = 32
 _KEPT_GRAPHS = 12
 
@@ -49,7 +52,7 @@ def _export_here(config: Config, weights: Weights) -> bytes:
     from charlm.engine.export import export
     from charlm.models.neural import load_module
 
-    return export(load_module(config, weights), many_rows=config.kind == "poem")
+    return export(load_module(config, weights), config.many_rows)
 
 
 def _export_apart(config: Config, weights: Weights) -> bytes:

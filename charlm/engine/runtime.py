@@ -1,5 +1,8 @@
 """A Transformer served by ONNX Runtime. Torch is not even imported."""
 
+import os
+import sys
+
 import numpy as np
 import onnxruntime
 
@@ -10,34 +13,48 @@ from charlm.sampler import log_probs_of
 from charlm.vocab import Floats, Ids
 
 _LAST = np.array([-1])
+_PIECE = 128  # tokens in one call; its attention costs their square
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class Engine:
     def __init__(self, config: Config, weights: Weights) -> None:
         graph = graph_of(config, weights)
         options = onnxruntime.SessionOptions()
-        # A second thread gains a tenth at best and often loses. Requests run side by side instead.
-        options.intra_op_num_threads = 1
+        # A second thread saves a quarter of the time of a batch, and slows a single row.
+        options.intra_op_num_threads = min(2, _cores()) if config.many_rows else 1
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "2000")
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         inputs = self._session.get_inputs()
         self._names = [entry.name for entry in inputs]
         self._outputs = [entry.name for entry in self._session.get_outputs()]
-        self._shapes = [[0 if n == "past" else n for n in entry.shape[1:]] for entry in inputs[2:]]
+        self._shapes = [[0 if isinstance(n, str) else n for n in i.shape[1:]] for i in inputs[2:]]
+        self._window, self._caches = config.window, 2 * config.layers
         self.memory = len(graph)
 
     def start(self, rows: int = 1) -> State:
         return [np.zeros((rows, *shape), dtype=np.float32) for shape in self._shapes]
 
-    def _run(self, tokens: Ids, scored: Ids, state: State) -> State:
+    def _run(self, tokens: Ids, scored: Ids, state: State) -> tuple[Floats, State]:
         inputs = dict(zip(self._names, (tokens, scored, *state), strict=True))
-        return self._session.run(self._outputs, inputs)
+        logits, *after = self._session.run(self._outputs, inputs)
+        if self._window and after[0].shape[2] > self._window:  # the blocks never look further back
+            after[: self._caches] = [part[:, :, -self._window :] for part in after[: self._caches]]
+        return logits, after
 
     def step(self, tokens: Ids, state: State) -> tuple[Floats, State]:
-        logits, *after = self._run(tokens, _LAST, state)
-        return logits[:, 0], after
+        for at in range(0, tokens.shape[1], _PIECE):
+            logits, state = self._run(tokens[:, at : at + _PIECE], _LAST, state)
+        return logits[:, 0], state
 
     def score(self, tokens: Ids) -> Floats:
-        every = np.arange(tokens.shape[1] - 1)
-        logits = self._run(tokens[:, :-1], every, self.start(len(tokens)))[0]
-        return log_probs_of(tokens[:, 1:], logits)
+        state, scores = self.start(len(tokens)), []
+        for at in range(0, tokens.shape[1] - 1, _PIECE):
+            piece = tokens[:, at : at + _PIECE + 1]
+            logits, state = self._run(piece[:, :-1], np.arange(piece.shape[1] - 1), state)
+            scores.append(log_probs_of(piece[:, 1:], logits))
+        return np.hstack(scores)

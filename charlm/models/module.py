@@ -1,6 +1,5 @@
 """What the trained families have in common: an embedding, a body, and a head."""
 
-import torch
 from torch import Tensor, nn
 
 
@@ -20,8 +19,15 @@ class LanguageModule(nn.Module):
         """The same from a new state, for rows in which a new text begins wherever `starts` is set."""
         raise NotImplementedError
 
-    def forward(self, tokens: Tensor, starts: Tensor | None = None) -> Tensor:
-        """The logits [rows, n, vocabulary] at every place, with no cache."""
-        if starts is None:
-            starts = torch.zeros_like(tokens, dtype=torch.bool)
-        return self.head(self.read_packed(tokens, starts))
+    def step(
+        self, tokens: Tensor, scored: Tensor, state: list[Tensor]
+    ) -> tuple[Tensor, list[Tensor]]:
+        """The logits after the places in `scored` alone, since the head is the largest matrix."""
+        x, after = self.read(tokens, state)
+        return self.head(x.index_select(1, scored)), after
+
+    def forward(self, tokens: Tensor, starts: Tensor, targets: Tensor) -> Tensor:
+        """The loss [rows, n] of each target, which is the token after the one in its place."""
+        logits = self.head(self.read_packed(tokens, starts)).flatten(0, 1).float()
+        losses = nn.functional.cross_entropy(logits, targets.flatten(), reduction="none")
+        return losses.view_as(targets)

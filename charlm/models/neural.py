@@ -6,14 +6,16 @@ import torch
 from charlm.config import Config
 from charlm.models import PAIR_KEYS, State, Weights
 from charlm.models.module import LanguageModule
+from charlm.models.pointer import PointerTransformer
 from charlm.models.recurrent import Recurrent
 from charlm.models.transformer import Transformer
 from charlm.vocab import Floats, Ids
 
 
 def new_module(config: Config, dropout: float = 0.0) -> LanguageModule:
-    family = Transformer if config.family == "transformer" else Recurrent
-    return family(config, dropout)
+    if config.family != "transformer":
+        return Recurrent(config, dropout)
+    return (PointerTransformer if config.window else Transformer)(config, dropout)
 
 
 def _stored(module: LanguageModule) -> dict[str, torch.Tensor]:
@@ -57,11 +59,12 @@ class TorchNetwork:
 
     @torch.inference_mode()
     def step(self, tokens: Ids, state: State) -> tuple[Floats, State]:
-        x, after = self.module.read(torch.from_numpy(tokens), list(map(torch.from_numpy, state)))
-        return self.module.head(x[:, -1]).numpy(), [part.numpy() for part in after]
+        ids, *before = map(torch.from_numpy, (tokens, *state))
+        logits, after = self.module.step(ids, torch.tensor([ids.shape[1] - 1]), before)
+        return logits[:, 0].numpy(), [part.numpy() for part in after]
 
     @torch.no_grad()
     def score(self, tokens: Ids) -> Floats:
         ids = torch.from_numpy(tokens).to(self.module.head.weight.device)
-        log_probs = self.module(ids[:, :-1]).float().log_softmax(-1)
-        return log_probs.gather(-1, ids[:, 1:, None])[..., 0].cpu().numpy()
+        starts = torch.zeros_like(ids[:, 1:], dtype=torch.bool)
+        return -self.module(ids[:, :-1], starts, ids[:, 1:]).cpu().numpy()

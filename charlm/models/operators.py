@@ -65,6 +65,25 @@ class Attention(nn.Module):
         out = scores.softmax(-1).flatten(2, 3) @ values
         return out.unflatten(2, (n, -1)).transpose(1, 2).flatten(2), keys, values
 
+    def banded(self, q: Tensor, k: Tensor, v: Tensor, window: int) -> Tensor:
+        """Each place sees `window` places back. Rows are cut up, so the cost is linear in n."""
+        rows, n, _ = q.shape
+        q, k, v = (
+            nn.functional.pad(part, (0, 0, 0, -n % window)).unflatten(1, (-1, window))
+            for part in (q, k, v)
+        )
+        keys, values = (
+            nn.functional.pad(part, (0, 0, 0, 0, 1, -1)).flatten(0, 1).unflatten(2, (-1, self.size))
+            for part in (k, v)
+        )
+        own = torch.arange(q.shape[1] * window, device=q.device).view(-1, window)
+        seen = torch.cat([own - window, own], dim=1)[:, None]
+        back = own[..., None] - seen
+        visible = ((seen >= 0) & (back >= 0) & (back <= window)).repeat(rows, 1, 1)
+        pieces = (part.flatten(0, 1) for part in (q, k, v))
+        out, _, _ = self(*pieces, visible, keys.transpose(1, 2), values.transpose(1, 2))
+        return out.reshape(rows, -1, out.shape[2])[:, :n]
+
 
 class Lookup(nn.Module):
     """Numbers the known keys from 1, and gives 0 for any other."""

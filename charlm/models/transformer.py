@@ -28,11 +28,11 @@ class Places(NamedTuple):
 
     cos: Tensor  # [n, head size / 2]
     sin: Tensor
-    visible: Tensor  # [rows or 1, n, past + n]: what each may attend to
+    visible: Tensor | None  # [rows or 1, n, past + n]: what each may attend to; None: its window
     follows: Tensor | None  # [rows, n, 1]: 0 where a packed text begins
 
 
-def _delayed(x: Tensor, before: Tensor, follows: Tensor | None) -> Tensor:
+def delayed(x: Tensor, before: Tensor, follows: Tensor | None) -> Tensor:
     """What stood before each place of x [rows, n, width]."""
     previous = torch.cat([before, x[:, :-1]], dim=1)
     return previous if follows is None else previous * follows
@@ -44,7 +44,7 @@ class Shift(nn.Module):
         self.share = nn.Parameter(torch.linspace(0.0, 0.6, width))
 
     def forward(self, x: Tensor, before: Tensor, follows: Tensor | None) -> Tensor:
-        return x + self.share * _delayed(x, before, follows)
+        return x + self.share * delayed(x, before, follows)
 
 
 class Pairs(nn.Module):
@@ -77,7 +77,7 @@ class Block(nn.Module):
         super().__init__()
         width, inner = config.width, config.expansion * config.width
         shared = config.shared_heads * config.head_size
-        self.widths = width, shared
+        self.widths, self.window = (width, shared), config.window
         self.norm, self.head_norm = Norm(width), Norm(config.head_size)
         self.rotary = Rotary(config.head_size)
         self.by_head, self.joined = Regroup(-1, config.head_size), Regroup(-1)
@@ -122,7 +122,10 @@ class Block(nn.Module):
         q, k = qk.to(v.dtype).split([width, shared], dim=2)
         if self.shortcuts:
             v = (v + self.shortcuts.values(tokens)).to(v.dtype)
-        out, keys, values = self.attention(q, k, v, places.visible, keys, values)
+        if places.visible is None:
+            out = self.attention.banded(q, k, v, self.window)
+        else:
+            out, keys, values = self.attention(q, k, v, places.visible, keys, values)
         if self.shortcuts:
             gates = 2 * self.shortcuts.gate(x).sigmoid()
             out = self.joined(self.by_head(out) * gates[..., None])
@@ -177,20 +180,21 @@ class Transformer(LanguageModule):
         return self._run(tokens, places, self.start(rows))[0]
 
     def _run(
-        self, tokens: Tensor, places: Places, state: list[Tensor]
+        self, tokens: Tensor, places: Places, state: list[Tensor], added: Tensor | None = None
     ) -> tuple[Tensor, list[Tensor]]:
         befores = state[-1].split(self._delayed_widths, dim=2)
         x = self.dropout(self.norm(self.embedding(tokens)))
-        embedded, caches, delayed = [x], [], []
+        x = x if added is None else x + added
+        embedded, caches, looked_back = [x], [], []
         if self.pairs:
             ids = tokens[..., None].float()
-            previous = _delayed(ids, befores[-1], places.follows)[..., 0].long()
+            previous = delayed(ids, befores[-1], places.follows)[..., 0].long()
             embedded.append(self.pairs(previous, tokens))
             x = x + embedded[1]
         for i, block in enumerate(self.blocks):
             own = slice(2 * i, 2 * i + 2)
             x, cache, inputs = block(x, tokens, embedded, places, state[own], befores[own])
             caches += cache
-            delayed += inputs
-        last = torch.cat([*delayed, ids] if self.pairs else delayed, dim=2)[:, -1:]
+            looked_back += inputs
+        last = torch.cat([*looked_back, ids] if self.pairs else looked_back, dim=2)[:, -1:]
         return self.dropout(self.norm(x)), [*caches, last]

@@ -13,15 +13,10 @@ from charlm.errors import CharlmError, check_switch, check_text, check_whole, sh
 from charlm.model import Model
 from charlm.novel.constraint import LineConstraint, NovelConstraint, marks_of
 from charlm.novel.heading import next_number, write_heading
+from charlm.novel.spelling import Spelling
 from charlm.said import Said
 from charlm.sampler import Sampling, choose_seed
-from charlm.script import (
-    STRAY_SPACES,
-    output_script,
-    standard_punctuation,
-    to_script,
-    to_simplified,
-)
+from charlm.script import output_script, to_simplified
 
 LENGTH, MAX_LENGTH, MAX_OPENING = 300, 100_000, 20_000
 OPENING = Said("The opening", "开头")
@@ -46,15 +41,8 @@ class Continuation(Iterator[str]):
         return {"text": self.text, "seed": self.seed, "notices": self.notices}
 
 
-def as_read(model: Model, opening: str) -> str:
-    """A prompt as the model's training text would have had it."""
-    if model.config.kind == "lines":
-        return re.sub(r"\s+", " ", opening.lstrip())
-    lines = re.sub(
-        r"\s+", lambda gap: "\n" if {"\r", "\n"} & set(gap[0]) else " ", opening.lstrip()
-    ).split("\n")
-    paragraphs = (standard_punctuation(STRAY_SPACES.sub("", line)) for line in lines)
-    return to_script(prefix.PARAGRAPH.join(paragraphs), model.config.script)
+def as_line(opening: str) -> str:
+    return re.sub(r"\s+", " ", opening.lstrip())
 
 
 def continue_novel(
@@ -79,17 +67,18 @@ def continue_novel(
     sampling, seed = Sampling(temperature, top_k, top_p, penalty), choose_seed(seed)
     length = check_whole(Said("length", "字数"), length, 1, MAX_LENGTH)
     opening = check_text(OPENING, opening, MAX_OPENING)
-    spelling = output_script(script, opening, model.config.script)
+    script = output_script(script, opening, model.config.script)
     heading, book = check_switch("heading", heading), _book(model, style)
-    text, rng = as_read(model, opening), np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
 
     if model.config.kind == "lines":
+        text = as_line(opening)
         pieces = _line(model, text, length, sampling, rng, spaced=bool(opening[-1:].strip()))
     else:
-        writer = _Prose(model, book, text, sampling, rng)
-        pieces = writer.new_chapter(length) if heading else writer.go_on(length)
-        if spelling != model.config.script:
-            pieces = (to_script(piece, spelling) for piece in pieces)
+        spelling = Spelling(model, opening, script)
+        writer = _Prose(model, book, text := spelling.opening, sampling, rng)
+        clauses = writer.new_chapter(length) if heading else writer.go_on(length)
+        pieces = map(spelling.for_user, clauses)
     notices: list[str] = []
     words = marks_of(model.vocab).words
     if any(c.isalnum() for c in text) and not words[model.vocab.encode(text)].any():
@@ -122,7 +111,7 @@ class _Prose:
         return piece
 
     def go_on(self, length: int) -> Iterator[str]:
-        """Whole clauses, because a character's traditional form depends on its neighbours."""
+        """A clause at a time."""
         vocab = self.model.vocab
         reader = Reader(self.model, prefix.novel_prefix(vocab, self.book), self.tokens)
         piece = ""

@@ -10,6 +10,7 @@ from charlm import prefix
 from charlm.config import Kind
 from charlm.vocab import UNKNOWN_ID, Ids, Vocab
 from training.corpus.poems import verse_lines
+from training.loop.names import Cast
 from training.recipe import Recipe
 from training.sequences import Sequence, Tokens, theme_of
 
@@ -27,15 +28,30 @@ class Epoch:
     tokens: Tokens
     roles: Roles
     offsets: Ids  # in the order of training
-    openers: Ids | None  # the symbol that takes each row's first place
     width: int
 
     def rows(self, numbers: Ids) -> tuple[Ids, Roles]:
         numbers = numbers % len(self.offsets)  # the last batch is filled from the first
         places = self.offsets[numbers, None] + np.arange(self.width)
-        tokens, roles = self.tokens[places].astype(np.int64), self.roles[places]
-        if self.openers is not None:
-            tokens[:, 0], roles[:, 0] = self.openers[numbers], START
+        return self.tokens[places].astype(np.int64), self.roles[places]
+
+
+@dataclass(frozen=True)
+class BookEpoch(Epoch):
+    """Rows begin anywhere in a book."""
+
+    openers: Ids  # the symbol that takes each row's first place
+    cast: Cast | None
+    swaps: Ids  # for each row, the seed of its made-up names, or 0 if it keeps the book's
+
+    def rows(self, numbers: Ids) -> tuple[Ids, Roles]:
+        numbers = numbers % len(self.offsets)
+        tokens, roles = super().rows(numbers)
+        for row, number in enumerate(numbers):
+            if self.cast and (seed := self.swaps[number]):
+                places, tokens[row] = self.cast.swapped(self.offsets[number], self.width, seed)
+                roles[row] = self.roles[places]
+        tokens[:, 0], roles[:, 0] = self.openers[numbers], START
         return tokens, roles
 
 
@@ -45,7 +61,7 @@ def make_epoch(
     rng = np.random.default_rng([seed, number])
     width = recipe.context + 1  # the last token is only predicted
     if kind == "novel":
-        return _book_windows(texts, vocab, width, recipe.stride or recipe.context, rng)
+        return _book_windows(texts, vocab, width, recipe, rng)
     pieces = []
     other_shapes = 0 if 0 < recipe.other_epochs <= number else recipe.other_shapes
     for i in rng.permutation(len(texts)):
@@ -62,7 +78,7 @@ def make_epoch(
     else:
         tokens, roles = lay_out(_pack(pieces, width), width)
         offsets = np.arange(0, len(tokens), width)
-    return Epoch(tokens, roles, rng.permutation(offsets), None, width)
+    return Epoch(tokens, roles, rng.permutation(offsets), width)
 
 
 def _theme(title: str, lines: list[str], rng: np.random.Generator) -> str:
@@ -115,23 +131,29 @@ def lay_out(rows: list[list[Piece]], width: int) -> tuple[Tokens, Roles]:
 
 
 def _book_windows(
-    books: list[Sequence], vocab: Vocab, width: int, stride: int, rng: np.random.Generator
+    books: list[Sequence], vocab: Vocab, width: int, recipe: Recipe, rng: np.random.Generator
 ) -> Epoch:
     parts, roles, offsets, openers, at = [], [], [], [], 0
+    stride, (any_book,) = recipe.stride or recipe.context, prefix.novel_prefix(vocab)
     for book in books:
         # One place before the book for the first row's symbol, and padding after it for the last.
         parts.append(np.pad(book.tokens, (1, width), constant_values=UNKNOWN_ID))
         roles.append(np.pad(np.full(len(book.tokens), LEARNT, dtype=np.int8), (1, width)))
         starts = np.arange(-rng.integers(stride), len(book.tokens), stride).clip(0)
-        symbols = prefix.novel_prefix(vocab) + prefix.novel_prefix(vocab, book.source.book)
+        symbols = [any_book, *prefix.novel_prefix(vocab, book.source.book)]
         offsets.append(at + starts)
         openers.append(rng.choice(symbols, len(starts)))
         at += len(parts[-1])
     order = rng.permutation(sum(map(len, offsets)))
-    return Epoch(
+    opener = np.concatenate(openers)[order]
+    # A book that is asked for by name should bring its own people along more often.
+    swapped = rng.random(len(order)) < recipe.swap_names * np.where(opener == any_book, 1, 0.5)
+    return BookEpoch(
         np.concatenate(parts),
         np.concatenate(roles),
         np.concatenate(offsets)[order],
-        np.concatenate(openers)[order],
         width,
+        opener,
+        Cast(parts, vocab) if recipe.swap_names else None,
+        swapped * rng.integers(1, 2**63, len(order)),
     )

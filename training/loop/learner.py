@@ -18,7 +18,6 @@ from training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
-_IGNORED = -100
 # AdamW's rates beside Muon, as multiples of the recipe's rate.
 _EMBEDDING_RATE, _HEAD_RATE, _SMALL_RATE = 10.0, 0.4, 0.5
 _VALUE_RATE, _PAIR_RATE, _GATE_RATE = 5.0, 2.5, 0.1
@@ -31,11 +30,8 @@ class _Loss(nn.Module):
         super().__init__()
         self.module = module
 
-    def forward(self, tokens: Tensor, starts: Tensor, targets: Tensor) -> Tensor:
-        logits = self.module(tokens, starts).flatten(0, 1).float()
-        return nn.functional.cross_entropy(
-            logits, targets.flatten(), ignore_index=_IGNORED, reduction="sum"
-        )
+    def forward(self, tokens: Tensor, starts: Tensor, targets: Tensor, learnt: Tensor) -> Tensor:
+        return (self.module(tokens, starts, targets) * learnt).sum()
 
 
 class Learner:
@@ -77,7 +73,7 @@ class Learner:
         machine = self.machine
         learnt = roles[:, 1:] == LEARNT
         count = max(int(learnt.sum()), 1)
-        arrays = (tokens[:, :-1], roles[:, :-1] == START, np.where(learnt, tokens[:, 1:], _IGNORED))
+        arrays = (tokens[:, :-1], roles[:, :-1] == START, tokens[:, 1:], learnt)
         own = np.arange(machine.rank, len(tokens), machine.processes)
         parts = np.array_split(own, self.recipe.accumulate)
 

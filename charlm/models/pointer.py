@@ -1,0 +1,86 @@
+"""A Transformer for long texts: its blocks see a short window, and a pointer sees the whole context.
+
+The pointer scores every token read so far as a candidate for the next one, in one softmax with the
+head's logits. That lets the model repeat a name that it never learnt, for the cost of one head.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from charlm.config import Config
+from charlm.models.transformer import Places, Transformer, delayed
+
+_SIZE = 64
+_NEAR = 8  # distances well below this count alike
+_FLOOR = 1e-37  # keeps a logarithm finite
+
+
+class PointerTransformer(Transformer):
+    def __init__(self, config: Config, dropout: float = 0.0) -> None:
+        super().__init__(config, dropout)
+        self.pointer = nn.Linear(config.width, 2 * _SIZE, bias=False)
+        self.recency = nn.Parameter(torch.tensor([0.6, -4.0]))  # a slope and an offset
+        self.voice = nn.Parameter(torch.zeros(config.width))
+
+    def start(self, rows: int) -> list[Tensor]:
+        """The blocks' state; then the pointer's last query, its keys, and their tokens."""
+        zeros = self.cos.new_zeros
+        own = [zeros(rows, 1, _SIZE), zeros(rows, 1, 0, _SIZE), zeros(rows, 1, 0, 1)]
+        return super().start(rows) + own
+
+    def step(
+        self, tokens: Tensor, scored: Tensor, state: list[Tensor]
+    ) -> tuple[Tensor, list[Tensor]]:
+        *state, query, keys, text = state
+        n, past, cached = tokens.shape[1], text.shape[2], state[0].shape[2]
+        text = torch.cat([text, tokens[:, None, :, None].float()], dim=2)
+        ids = text.flatten(1).long()
+        every = torch.arange(past + n, device=tokens.device)
+        new = every[past:]
+        # The blocks' caches may have lost what lies before the window.
+        back = new[None, :, None] - every[past - cached :]
+        visible = (back >= 0) & (back <= self.config.window)
+        places = Places(self.cos[new], self.sin[new], visible, None)
+        x, state = self._run(tokens, places, state, self._voice(ids))
+
+        queries, own = self._queries_and_keys(x, query)
+        keys = torch.cat([keys, own[:, None]], dim=2)
+        back = new.index_select(0, scored)[:, None] - every
+        scores = self._scores(queries.index_select(1, scored), keys.flatten(1, 2), back)
+        logits = self.head(x.index_select(1, scored))
+        both = torch.cat([logits, scores], dim=2).softmax(2)
+        size = self.config.vocab_size
+        pointed = both[:, :, size:]
+        odds = both[:, :, :size].scatter_add(2, ids[:, None].expand_as(pointed), pointed)
+        return (odds + _FLOOR).log(), [*state, queries[:, -1:], keys, text]
+
+    def forward(self, tokens: Tensor, starts: Tensor, targets: Tensor) -> Tensor:
+        """Each row is one text. Only the target's odds are summed, which is far cheaper to learn."""
+        rows, n = tokens.shape
+        *state, query, _, _ = self.start(rows)
+        places = Places(self.cos[:n], self.sin[:n], None, None)
+        x, _ = self._run(tokens, places, state, self._voice(tokens))
+        every = torch.arange(n, device=tokens.device)
+        scores = self._scores(*self._queries_and_keys(x, query), every[:, None] - every)
+        logits = self.head(x).float()
+        from_head, of_target = logits.logsumexp(2), logits.gather(2, targets[..., None])[..., 0]
+        top = torch.maximum(from_head, scores.amax(2)).detach()
+        pointed = (scores - top[..., None]).exp()
+        right = (pointed * (tokens[:, None] == targets[..., None])).sum(2) + (of_target - top).exp()
+        return (pointed.sum(2) + (from_head - top).exp()).log() - (right + _FLOOR).log()
+
+    def _voice(self, text: Tensor) -> Tensor:
+        """The first token names the book. It soon leaves the window, so every place is told it."""
+        return self.voice * self.embedding(text[:, :1])
+
+    def _queries_and_keys(self, x: Tensor, query_before: Tensor) -> tuple[Tensor, Tensor]:
+        """A token's key holds the query that it answered, so like contexts find like tokens."""
+        queries, own = self.pointer(x).split([_SIZE, _SIZE], dim=2)
+        return queries, own + delayed(queries, query_before.to(queries.dtype), None)
+
+    def _scores(self, queries: Tensor, keys: Tensor, back: Tensor) -> Tensor:
+        """`back` [queries, keys] is how far before each query each key stands."""
+        slope, offset = self.recency
+        recency = offset - slope * (back.float().abs() + _NEAR).log()
+        matches = (queries @ keys.transpose(1, 2)).float() * _SIZE**-0.5
+        return matches + torch.where(back >= 0, recency, -torch.inf)

@@ -1,0 +1,67 @@
+"""Training windows with made-up names."""
+
+import re
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from safetensors.numpy import load_file
+
+from charlm import prefix
+from charlm.vocab import UNKNOWN_ID, Vocab
+from tests.support import train
+from training.corpus.documents import Document
+from training.loop.batches import LEARNT, make_epoch
+from training.loop.names import find_names
+from training.recipe import Recipe
+from training.sequences import sequences
+
+HEROES = ["赵虎", "钱子青", "孙兰", "李大成", "周通", "吴用", "郑恩", "王英"]
+BOOKS = [f"次日，{hero}道：“走罢。”众人道：“好。”忽见{hero}去了。" * 40 for hero in HEROES]
+VOCAB = Vocab.build([*BOOKS, "\n"], prefix.symbols("novel", HEROES), 1)
+
+
+def windows(swap_names, seed, books=BOOKS):
+    chapters = [Document(text, book=name) for text, name in zip(books, HEROES, strict=False)]
+    texts = list(sequences(chapters, "novel", VOCAB))
+    epoch = make_epoch(texts, "novel", VOCAB, Recipe(context=100, swap_names=swap_names), seed, 0)
+    tokens, roles = epoch.rows(np.arange(len(epoch.offsets)))
+    assert ((roles == LEARNT) == (tokens != UNKNOWN_ID))[:, 1:].all()
+    return ["".join(VOCAB.tokens[token] for token in row if token) for row in tokens]
+
+
+def test_names_are_the_speakers_that_other_books_lack():
+    assert find_names(BOOKS) == [[hero] for hero in HEROES]
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 999))
+def test_a_window_keeps_its_words_and_calls_its_hero_one_name(seed):
+    swapped, kept = windows(1, seed), windows(0, seed)
+    assert swapped == windows(1, seed)
+    assert sum(a != b for a, b in zip(swapped, kept, strict=True)) > len(kept) / 2
+    for text in swapped:
+        for speaker, leaver in re.findall(
+            "。次日，(.+?)道：“走罢。”众人道：“好。”忽见(.+?)去了。", text
+        ):
+            assert speaker == leaver
+        assert len(text) < 90 or "众人道：“好。”忽见" in text
+
+
+def test_one_book_alone_keeps_its_names():
+    assert windows(1, 0, BOOKS[:1]) == windows(0, 0, BOOKS[:1])
+
+
+def test_a_run_with_swapped_names_resumes_exactly(tmp_path):
+    (books := tmp_path / "books").mkdir()
+    for name, text in zip(HEROES, BOOKS, strict=True):
+        lines = (f"{text[:120]}过了{number}天。" for number in "一二三四五六")
+        (books / f"{name}.txt").write_text("\n".join(lines), "utf-8")
+
+    def weights(out, *budget):
+        more = ("--swap-names", 1, "--window", 16, "--schedule", "constant", *budget)
+        return load_file(train(books, "novel", tmp_path / out, *more) / "model.safetensors")
+
+    weights("halves", "--steps", 3)
+    resumed = weights("halves", "--steps", 6, "--resume")
+    np.testing.assert_equal(resumed, weights("whole", "--steps", 6))
