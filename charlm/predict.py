@@ -78,7 +78,10 @@ def _after(model: Model, text: str) -> tuple[Reader, Floats, Mask]:
         poem = PoemConstraint(model, layout.form, typed, None, rows=1)
         reader = Reader(model, prefix.poem_prefix(vocab, layout.form), poem.skip_typed())
         return reader, poem.repeats(), allowed
-    opening = prefix.novel_prefix(vocab) if kind == "novel" else prefix.line_prefix(vocab)
-    allowed[0, opening] = kind == "lines"  # a line's prefix is its end symbol too
-    tokens = vocab.encode(Spelling(model, text).opening if kind == "novel" else as_line(text))
+    if kind == "novel":
+        opening = prefix.novel_prefix(vocab)
+        tokens = prefix.novel_opening(vocab, Spelling(model, text).opening)
+    else:
+        opening, tokens = prefix.line_prefix(vocab), vocab.encode(as_line(text))
+        allowed[0, opening] = True  # a line's prefix is its end symbol too
     return Reader(model, opening, tokens), Repetition(vocab, tokens).repeats, allowed

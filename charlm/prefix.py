@@ -44,5 +44,10 @@ def novel_prefix(vocab: Vocab, book: str | None = None) -> list[int]:
     return [vocab.symbol_ids[f"{_BOOK}{book}>" if book else NOVEL]]
 
 
+def novel_opening(vocab: Vocab, text: str) -> list[int]:
+    """As after a paragraph. Training windows begin anywhere, so a first word would look cut off."""
+    return vocab.encode("。" + PARAGRAPH + text)
+
+
 def line_prefix(vocab: Vocab) -> list[int]:
     return [vocab.symbol_ids[END]]

@@ -66,6 +66,10 @@ def train(corpus, kind, out, *more):
     return out
 
 
+def scores(*models, test):
+    return run_training("eval", *models, "--test", test, "--json").records
+
+
 def run_python(*arguments, stdin=b"", env=None, cwd=ROOT, encoding="utf-8"):
     done = subprocess.run(
         [sys.executable, *map(str, arguments)],

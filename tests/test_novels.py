@@ -58,6 +58,20 @@ def test_each_setting_changes_the_text(novelist, slider):
     assert write(novelist, "话说", seed=1, **slider) != write(novelist, "话说", seed=1)
 
 
+@pytest.mark.parametrize(
+    ("name", "opening"),
+    [
+        ("韦小宝", "{}走进扬州城"),
+        ("李珺玥", "{}在江边等了三日，不见船来。"),  # the vocabulary lacks 玥
+        ("陈昇", "却说{}回到家中，"),  # read as 陈升
+        ("范冲", "卻說{}回到家中，"),  # would be converted to 範衝
+    ],
+)
+def test_a_new_name_comes_back_as_typed(novelist, name, opening):
+    texts = [write(novelist, opening.format(name), length=400, seed=seed) for seed in range(10)]
+    assert sum(name in text for text in texts) >= 7
+
+
 def test_prompts_as_people_type_them(novelist):
     plain = write(novelist, "他说：“来了。”\n众人看时，", seed=4)
     assert write(novelist, '　　他说: "来了."\r\n\r\n　　众人看时,', seed=4) == plain

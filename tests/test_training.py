@@ -12,11 +12,9 @@ from safetensors.numpy import load_file
 
 import charlm
 from benchmarks.server import ROOT, free_port
-from charlm.sampler import log_softmax
-from tests.support import run_charlm, run_python, run_training, train, train_arguments
+from tests.support import run_charlm, run_python, run_training, scores, train, train_arguments
 
 SMALL = ("--width", 32, "--embedding", 16, "--batch", 4, "--steps", 6)
-CATS = "the cat sat\n" * 3 + "a cat ran .\n" * 2 + "my cat ate fish\n"
 
 
 def metrics(run):
@@ -26,10 +24,6 @@ def metrics(run):
 
 def weights(run):
     return load_file(run / "run" / "state.safetensors")
-
-
-def scores(*models, test):
-    return run_training("eval", *models, "--test", test, "--json").records
 
 
 @pytest.mark.parametrize("preset", ["default", "ngram", "gru", "lstm-classic", "rnn-classic"])
@@ -361,85 +355,3 @@ def test_training_needs_no_compiler(tmp_path, corpora):
         env={"CXX": "/nonexistent", "TORCHINDUCTOR_CACHE_DIR": str(tmp_path)},
     )
     assert "without torch.compile" in ran.ok.err
-
-
-def test_add_one_counts(tmp_path):
-    (tmp_path / "cats.txt").write_text(CATS)
-    flags = ("--preset", "ngram", "--unit", "word", "--order", 2, "--smoothing", "add-one")
-    run = train(tmp_path / "cats.txt", "lines", tmp_path / "run", *flags)
-    records = run_charlm("next", "cat", "--model", run, "--json").records
-    assert len(records) == 11
-    assert [(r["token"], r["count"]) for r in records[:3]] == [("sat", 3), ("ran", 2), ("ate", 1)]
-    assert [r["probability"] for r in records[:4]] == pytest.approx(np.array([4, 3, 2, 1]) / 17)
-    assert (
-        run_charlm("novel", "a cat ran", "--model", run, "--temperature", 0).ok.out
-        == "a cat ran .\n"
-    )
-    (tmp_path / "test.txt").write_text("the cat sat\n")
-    chances = [4 / 17, 4 / 14, 4 / 17, 4 / 14]  # the last is the end symbol's
-    assert scores(run, test=tmp_path / "test.txt")[0]["nll"] == pytest.approx(
-        -np.log(chances).mean()
-    )
-
-
-def test_kneser_ney_by_hand(tmp_path):
-    (tmp_path / "cats.txt").write_text(CATS)
-    run = train(
-        tmp_path / "cats.txt",
-        "lines",
-        tmp_path / "run",
-        "--preset",
-        "ngram",
-        "--unit",
-        "word",
-        "--order",
-        2,
-    )
-    # 14 different pairs end in 10 different words, and one of them in "sat".
-    below = (1 - 0.75) / 14 + 0.75 * 10 / 14 / 11
-    (best,) = charlm.next_tokens(charlm.load(run), "cat", limit=1)
-    assert (best.token, best.probability) == (
-        "sat",
-        pytest.approx((3 - 0.75) / 6 + 0.75 * 3 / 6 * below),
-    )
-
-
-@pytest.mark.parametrize("smoothing", ["kneser-ney", "add-one"])
-@pytest.mark.parametrize("order", [1, 3, 9])
-def test_an_ngrams_steps_sum_to_one_and_agree_with_its_scores(
-    tmp_path, corpora, poems, order, smoothing
-):
-    flags = ("--preset", "ngram", "--order", order, "--smoothing", smoothing)
-    model = charlm.load(train(corpora / "poems.txt", "poem", tmp_path, *flags))
-    network, state = model.network, model.network.start()
-    tokens = np.array([[1, 6, *model.vocab.encode(poems[0][1][:20] + poems[-1][1])]])
-    for i, expected in enumerate(network.score(tokens)[0]):
-        logits, state = network.step(tokens[:, i : i + 1], state)
-        assert np.exp(logits).sum() == pytest.approx(1, abs=1e-4)
-        assert log_softmax(logits)[0, tokens[0, i + 1]] == pytest.approx(expected, abs=1e-4)
-
-
-def test_eval_prints_one_table_and_names_an_overlap(corpora, tiny_poet):
-    ran = run_training("eval", tiny_poet, "poem", "--test", corpora / "poems.txt").ok
-    header, seen, unseen = ran.out.splitlines()
-    assert header.split()[:5] == ["model", "loss", "perplexity", "unknown", "parameters"]
-    assert "(overlaps)" in seen and "(overlaps)" not in unseen and "100.0% of poems.txt" in ran.err
-    assert (
-        "differ in kind"
-        in run_training("eval", "poem", "novel", "--test", corpora / "poems.txt").error
-    )
-
-
-def test_a_poems_loss_is_over_its_characters_given_only_the_form(tmp_path, poet):
-    (tmp_path / "a.txt").write_text(
-        "登楼:白日依山尽，黄河入海流。欲穷千里目，更上一层𠀾。", "utf-8"
-    )
-    text, losses = "白日依山尽，黄河入海流。欲穷千里目，更上一层", []
-    opening = [poet.vocab.symbol_ids[symbol] for symbol in ("<五绝>", "<body>")]
-    for i, character in enumerate(text):
-        logits, _ = poet.network.step(
-            np.array([opening + poet.vocab.encode(text[:i])]), poet.network.start()
-        )
-        losses += [-log_softmax(logits)[0, poet.vocab.ids[character]]] * (character not in "，。")
-    (score,) = scores("poem", test=tmp_path / "a.txt")
-    assert (score["nll"], score["unknown"]) == (pytest.approx(np.mean(losses), abs=0.08), 1 / 20)

@@ -8,6 +8,7 @@ from charlm import prefix
 from charlm.model import Model
 from charlm.novel.constraint import marks_of
 from charlm.script import STRAY_SPACES, Script, script_of, standard_punctuation, to_script
+from charlm.vocab import UNKNOWN_ID
 
 _SPARE_SHARE = 0.05  # of the vocabulary, from its rare end
 
@@ -20,16 +21,12 @@ def _tidied(opening: str) -> str:
 
 
 def _stand_ins(model: Model, text: str) -> dict[str, str]:
-    """A rare character for each that the model cannot write. Its pointer copies one as well."""
+    """A rare character for each letter that the model cannot write. Its pointer can copy that."""
     vocab, present = model.vocab, dict.fromkeys(text)
     words = marks_of(vocab).words
-    letters = [c for c in present if c.isalnum()]
-    strange = [
-        c
-        for c, known in zip(letters, words[vocab.encode("".join(letters))], strict=True)
-        if not known
-    ]
-    if not model.config.window or not strange or strange == letters:
+    letters = [c for c in present if c.isalpha()]
+    strange = [c for c in letters if not words[vocab.ids.get(c, UNKNOWN_ID)]]
+    if not model.config.window or strange == letters:
         return {}
     rarest = np.flatnonzero(words)[: -1 - int(_SPARE_SHARE * len(vocab)) : -1]
     spare = (vocab.tokens[token] for token in rarest if vocab.tokens[token] not in present)

@@ -102,8 +102,7 @@ class _Prose:
     ) -> None:
         self.model, self.book, self.sampling, self.rng = model, book, sampling, rng
         self.text = text
-        # With no opening, start as after a paragraph, and not in mid-sentence.
-        self.tokens = model.vocab.encode(text or "。" + prefix.PARAGRAPH)
+        self.tokens = prefix.novel_opening(model.vocab, text)
 
     def _add(self, piece: str) -> str:
         self.text += piece

@@ -22,7 +22,7 @@ _RARITY = 0.6  # how much of a character's commonness is taken out of its likeli
 _LINE_START, _LINE_END, _POEM_END = 0.3, 1.8, 4.0  # the weight of likelihood at these places
 _COHESION, _THEME = 0.3, 1.0
 _STOCK = 2.5
-_STOCK_FROM = 0.0002  # a word in more than this share of all lines counts as stock
+_FREE_RATE = 0.0002  # a word in this share of all lines would cost nothing
 # The search itself would put these in a tenth of all poems, so they count double.
 _WORN = ("一声", "独倚", "倚阑", "阑干", "深处", "夜未", "风吹")
 _REPEAT = 6.0
@@ -37,8 +37,7 @@ def worth(form: Form, place: int, log_probs: Floats, log_frequencies: Floats) ->
 
 @cache
 def _stock_charges() -> dict[str, float]:
-    rates = stock_words().items()
-    charges = {word: math.log(rate / _STOCK_FROM) for word, rate in rates if rate > _STOCK_FROM}
+    charges = {word: math.log(rate / _FREE_RATE) for word, rate in stock_words().items()}
     return charges | {word: 2 * charges.get(word, 1.0) for word in _WORN}
 
 
