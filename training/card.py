@@ -27,8 +27,9 @@ _LIMITS = {
     "poem": "charlm's decoder guarantees tone and rhyme, not sense: a poem may wander, force a "
     "rhyme or lean on stock phrases, and 对仗 is likely at best. No line is one of the corpus, but "
     "a line may differ from one by a single character.",
-    "novel": "It writes fluent sentences in an old manner, but follows no plot and loses track of "
-    "who is who. It may repeat the prejudices of its books.",
+    "novel": "It writes sentences in the manner of its books, but follows no plot and keeps no "
+    "facts: even where it keeps a name, it loses track of who said or did what. It may repeat the "
+    "prejudices of its books.",
     "lines": "It imitates its training text and knows nothing else.",
 }
 _SAMPLES = 3
