@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 import charlm
-from charlm import prefix
 from charlm.decode import carried
 from training.corpus import read_corpus
+from training.corpus.documents import Document
 from training.corpus.prepare import in_script
 from training.loop.names import find_names
 from training.scoring import token_losses
@@ -33,6 +33,7 @@ OPENINGS = {
     "李珺玥": "李珺玥在江边等了三日，不见船来。",
 }
 LENGTH, SEEDS = 600, range(6)
+_BUCKETS = 1_000_003
 _MARKS = re.compile("[，。！？；：、“”‘’《》…—\n]{2,}")
 
 
@@ -88,7 +89,7 @@ def longest_copy(texts: list[str], corpus: str) -> int:
 
 
 def voices(model: charlm.Model, books: dict[str, str], plain: list[str]) -> None:
-    """A book is told by its ten commonest names."""
+    """A book's heroes are its ten commonest names."""
     homes = defaultdict(set)
     for (book, text), cast in zip(books.items(), find_names([*books.values()]), strict=True):
         for name in sorted(cast, key=text.count)[-10:]:
@@ -99,12 +100,22 @@ def voices(model: charlm.Model, books: dict[str, str], plain: list[str]) -> None
 
     mixed = sum(bool(found) and not set.intersection(*found) for found in map(sources, plain))
     print(f"With no style, {mixed} of {len(plain)} mix the heroes of different books")
-    styled = {
-        book: sources(write(model, "", style=book, seed=0)) for book in prefix.books(model.vocab)
-    }
-    own = sum(any(book in found for found in every) for book, every in styled.items())
-    other = sum(any(book not in found for found in every) for book, every in styled.items())
-    print(f"Of {len(styled)} styles, {own} bring a hero of their book, and {other} one of another")
+
+    def pairs(text: str) -> np.ndarray:
+        tokens = np.array(model.vocab.encode(text))
+        return (tokens[:-1] * len(model.vocab) + tokens[1:]) % _BUCKETS
+
+    counts = np.array([np.bincount(pairs(text), minlength=_BUCKETS) for text in books.values()])
+    counts = counts + 1e5 * (counts.sum(0) + 0.1) / counts.sum()
+    likelihoods, ranks = np.log(counts / counts.sum(1, keepdims=True)), []
+    for i, book in enumerate(books):
+        text = write(model, OPENINGS["韦小宝"] * (i % 2), style=book, seed=0)
+        scores = likelihoods[:, pairs(text)].sum(1)
+        ranks.append(int((scores > scores[i]).sum()))
+    print(
+        f"Of {len(ranks)} styles, character pairs point to the book first for {ranks.count(0)}, "
+        f"and among three for {sum(rank < 3 for rank in ranks)}"
+    )
 
 
 def long_texts(model: charlm.Model, test: Path) -> None:
@@ -113,18 +124,19 @@ def long_texts(model: charlm.Model, test: Path) -> None:
         continuation = charlm.continue_novel(model, "话说", length=5000, seed=seed)
         began = time.perf_counter()
         for _ in continuation:
-            row[min(len(continuation.text) // 1000, 4)] -= began - (began := time.perf_counter())
+            before, began = began, time.perf_counter()
+            row[min(len(continuation.text) // 1000, 4)] += began - before
     shares = np.median(seconds / seconds[:, :1], axis=0)
     print(f"Time of each 1,000 of 5,000 characters, against the first: {shares.round(2)}")
 
     # Chapter symbols are read but not scored, so the text goes in as one chapter.
     chapters = in_script(read_corpus([test], "novel").documents, "novel", model.config.script)
-    whole = type(chapters[0])("".join(map(chapter_text, chapters)))
+    whole = Document("".join(map(chapter_text, chapters)))
     room = (model.config.context or 512) - 1
     cycle, losses = room + 1 - carried(room), token_losses(model, [whole])[room + 1 :]
     turns = losses[: len(losses) // cycle * cycle].reshape(-1, cycle)
-    before, after = np.nanmean(turns[:, -cycle // 4 :]), np.nanmean(turns[:, : cycle // 4])
-    print(f"Loss just before the context is full: {before:.3f}; just after: {after:.3f}")
+    full, after = np.nanmean(turns[:, -cycle // 4 :]), np.nanmean(turns[:, : cycle // 4])
+    print(f"Loss just before the context is full: {full:.3f}; just after: {after:.3f}")
 
 
 if __name__ == "__main__":

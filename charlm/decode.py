@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from charlm.model import Model
-from charlm.models import pick
+from charlm.models import favouring, pick
 from charlm.sampler import Sampling, penalise, sample
 from charlm.vocab import Floats, Ids, Mask
 
@@ -47,9 +47,15 @@ class Reader:
 
     When the context is full, the prefix and the end of the text are read again. The model thus
     sees only what it saw in training, and the cost per character stays flat.
+
+    `favour` tells a model with a pointer how much to heed each token of the prefix and the text.
+    Its last value holds for all that follows.
     """
 
-    def __init__(self, model: Model, prefix: Sequence[int], text: Sequence[int]) -> None:
+    def __init__(
+        self, model: Model, prefix: Sequence[int], text: Sequence[int], favour: Sequence[float] = ()
+    ) -> None:
+        self._favour = list(favour) if model.config.window else []
         self._network, self._context = model.network, model.config.context
         self._prefix = np.array([prefix], dtype=np.int64)
         self._restart(np.array([text], dtype=np.int64))
@@ -57,10 +63,16 @@ class Reader:
     def _restart(self, text: Ids) -> None:
         room = self._context - self._prefix.shape[1]
         if self._context and text.shape[1] > room:
-            text = text[:, text.shape[1] - carried(room) :]
+            dropped = text.shape[1] - carried(room)
+            text, first = text[:, dropped:], self._prefix.shape[1]
+            del self._favour[first : min(first + dropped, len(self._favour) - 1)]
         tokens = np.hstack([self._prefix.repeat(len(text), 0), text])
         self._text = text
-        self.logits, self.state = self._network.step(tokens, self._network.start(len(text)))
+        state = self._network.start(len(text))
+        if self._favour:
+            favour = np.pad(np.array(self._favour, dtype=np.float32), (0, room), "edge")
+            state = favouring(state, favour[: self._context])
+        self.logits, self.state = self._network.step(tokens, state)
 
     def keep(self, rows: Ids) -> None:
         """Go on with these rows. One that is named twice forks."""

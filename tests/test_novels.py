@@ -72,6 +72,13 @@ def test_a_new_name_comes_back_as_typed(novelist, name, opening):
     assert sum(name in text for text in texts) >= 7
 
 
+def test_a_style_gives_its_books_way_of_speaking(novelist):
+    def classical_speeches(style):
+        return sum(write(novelist, style=style, seed=seed).count("曰：") for seed in range(8))
+
+    assert classical_speeches("三国演义") > 5 + 3 * classical_speeches("红楼梦")
+
+
 def test_prompts_as_people_type_them(novelist):
     plain = write(novelist, "他说：“来了。”\n众人看时，", seed=4)
     assert write(novelist, '　　他说: "来了."\r\n\r\n　　众人看时,', seed=4) == plain

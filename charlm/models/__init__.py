@@ -30,6 +30,11 @@ def pick(state: State, rows: Ids) -> State:
     return [array[rows] for array in state]
 
 
+def favouring(state: State, favour: Floats) -> State:
+    """Has a pointer model heed each place of the context e ** favour times as much as it learnt to."""
+    return [*state[:-1], state[-1] + favour]
+
+
 def build_network(config: Config, weights: Weights) -> Network:
     """Raises ValueError if the weights are not those of this config."""
     if config.family == "ngram":

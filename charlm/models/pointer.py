@@ -23,15 +23,19 @@ class PointerTransformer(Transformer):
         self.voice = nn.Parameter(torch.zeros(config.width))
 
     def start(self, rows: int) -> list[Tensor]:
-        """The blocks' state; then the pointer's last query, its keys, and their tokens."""
+        """The blocks' state; then the pointer's last query, its keys, their tokens, and `favour`.
+
+        Favour is added to the score of each place in the context, and the first place's also scales
+        its voice. It is 0 unless a caller changes it.
+        """
         zeros = self.cos.new_zeros
         own = [zeros(rows, 1, _SIZE), zeros(rows, 1, 0, _SIZE), zeros(rows, 1, 0, 1)]
-        return super().start(rows) + own
+        return [*super().start(rows), *own, zeros(rows, 1, self.config.context)]
 
     def step(
         self, tokens: Tensor, scored: Tensor, state: list[Tensor]
     ) -> tuple[Tensor, list[Tensor]]:
-        *state, query, keys, text = state
+        *state, query, keys, text, favour = state
         n, past, cached = tokens.shape[1], text.shape[2], state[0].shape[2]
         text = torch.cat([text, tokens[:, None, :, None].float()], dim=2)
         ids = text.flatten(1).long()
@@ -41,23 +45,23 @@ class PointerTransformer(Transformer):
         back = new[None, :, None] - every[past - cached :]
         visible = (back >= 0) & (back <= self.config.window)
         places = Places(self.cos[new], self.sin[new], visible, None)
-        x, state = self._run(tokens, places, state, self._voice(ids))
+        x, state = self._run(tokens, places, state, self._voice(ids) * favour[:, :, :1].exp())
 
         queries, own = self._queries_and_keys(x, query)
         keys = torch.cat([keys, own[:, None]], dim=2)
         back = new.index_select(0, scored)[:, None] - every
         scores = self._scores(queries.index_select(1, scored), keys.flatten(1, 2), back)
         logits = self.head(x.index_select(1, scored))
-        both = torch.cat([logits, scores], dim=2).softmax(2)
+        both = torch.cat([logits, scores + favour[:, :, : past + n]], dim=2).softmax(2)
         size = self.config.vocab_size
         pointed = both[:, :, size:]
         odds = both[:, :, :size].scatter_add(2, ids[:, None].expand_as(pointed), pointed)
-        return (odds + _FLOOR).log(), [*state, queries[:, -1:], keys, text]
+        return (odds + _FLOOR).log(), [*state, queries[:, -1:], keys, text, favour]
 
     def forward(self, tokens: Tensor, starts: Tensor, targets: Tensor) -> Tensor:
         """Each row is one text. Only the target's odds are summed, which is far cheaper to learn."""
         rows, n = tokens.shape
-        *state, query, _, _ = self.start(rows)
+        *state, query, _, _, _ = self.start(rows)
         places = Places(self.cos[:n], self.sin[:n], None, None)
         x, _ = self._run(tokens, places, state, self._voice(tokens))
         every = torch.arange(n, device=tokens.device)

@@ -120,7 +120,9 @@ class NovelConstraint(Constraint):
         )
         overdue = over >= _OVERRUN
         if may_close and over >= 0 and (self._sentence_ended or (overdue and closer in "》）")):
-            return self._vocab.mask(closer)[None]
+            loops = self._vocab.ids[closer] in self._repetition.looping()
+            if overdue or not loops:
+                return self._vocab.mask(closer)[None]
         if may_stop and overdue:
             return marks.ends[None]
 

@@ -12,6 +12,7 @@ from charlm.decode import Reader, decode
 from charlm.errors import CharlmError, check_switch, check_text, check_whole, shown
 from charlm.model import Model
 from charlm.novel.constraint import LineConstraint, NovelConstraint, marks_of
+from charlm.novel.favour import favour
 from charlm.novel.heading import next_number, write_heading
 from charlm.novel.spelling import Spelling
 from charlm.said import Said
@@ -103,6 +104,7 @@ class _Prose:
         self.model, self.book, self.sampling, self.rng = model, book, sampling, rng
         self.text = text
         self.tokens = prefix.novel_opening(model.vocab, text)
+        self.favour = favour(book, len(self.tokens) - len(text), len(text))
 
     def _add(self, piece: str) -> str:
         self.text += piece
@@ -112,7 +114,7 @@ class _Prose:
     def go_on(self, length: int) -> Iterator[str]:
         """A clause at a time."""
         vocab = self.model.vocab
-        reader = Reader(self.model, prefix.novel_prefix(vocab, self.book), self.tokens)
+        reader = Reader(self.model, prefix.novel_prefix(vocab, self.book), self.tokens, self.favour)
         piece = ""
         for written, _ in decode(
             reader, NovelConstraint(vocab, self.text, length), self.sampling, self.rng
