@@ -24,7 +24,7 @@ class Engine:
     def __init__(self, config: Config, weights: Weights) -> None:
         graph = graph_of(config, weights)
         options = onnxruntime.SessionOptions()
-        # A second thread saves a quarter of the time of a batch, and slows a single row.
+        # A second thread saves up to a quarter on a batch; on one row it gains a tenth or loses.
         options.intra_op_num_threads = min(2, _cores()) if config.many_rows else 1
         options.add_session_config_entry("session.intra_op.spin_duration_us", "2000")
         options.log_severity_level = 3
