@@ -34,6 +34,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 import charlm  # noqa: E402
+from benchmarks.server import serving  # noqa: E402
 from tests.support import train  # noqa: E402
 
 
@@ -52,6 +53,12 @@ def hub():
 def no_waiting(monkeypatch):
     """Retries happen at once."""
     monkeypatch.setattr(time, "sleep", lambda _: None)
+
+
+@pytest.fixture(scope="module")
+def url():
+    with serving() as (address, *_):
+        yield address
 
 
 @pytest.fixture(scope="session")

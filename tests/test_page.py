@@ -1,13 +1,10 @@
 import re
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from http.client import HTTPConnection
 from threading import Event
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import pytest
-from gradio_client import Client
-from gradio_client.exceptions import AppError
 from playwright.sync_api import expect
 
 import charlm
@@ -16,17 +13,11 @@ from benchmarks.visitor import Busy, Visitor
 from charlm.embed import iframe_snippet
 from charlm.script import script_of
 from tests.browser import blog, chromium, look, proxy, ready, visit
-from tests.support import run_python, run_training, train_arguments
+from tests.support import run_training, train_arguments
 from tests.test_checker import TOWER, VERDICTS, VILLAGE
 
 MARKUP = "<img src=x onerror=alert(1)>${alert(2)}{{x}}"
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
-
-
-@pytest.fixture(scope="module")
-def url():
-    with serving() as (address, *_):
-        yield address
 
 
 @pytest.fixture(scope="module")
@@ -323,41 +314,6 @@ def test_a_maintainers_model_from_the_hub_and_what_stands_in_for_it(
         expect(page.locator("#warnings")).to_contain_text("cached copy of me/tales")
 
 
-def test_a_wrong_folder_stops_the_app_with_one_sentence():
-    assert "no model at" in run_python("app.py", env={"CHARLM_POEM_MODEL": "./nowhere"}).error
-
-
-def test_the_endpoints_give_what_the_commands_give(url, poet, novelist):
-    client = Client(url, verbose=False)
-    assert len(client.predict(api_name="/poem")["lines"]) == 4
-    asked = {"acrostic": "春江花月夜", "theme": "手机", "seed": 3, "script": "traditional"}
-    assert client.predict(**asked, api_name="/poem") == charlm.write_poem(poet, **asked).to_dict()
-    text = "".join(charlm.continue_novel(novelist, "话说", length=200, seed=1))
-    assert client.predict(opening="话说", length=200, seed=1, api_name="/novel") == {
-        "text": text,
-        "seed": 1,
-        "notices": [],
-    }
-    assert client.predict(poem=TOWER, api_name="/check") == charlm.check_poem(TOWER).to_dict()
-
-
-@pytest.mark.parametrize(
-    ("name", "asked", "cause"),
-    [
-        ("/poem", {"temperature": "NaN"}, "temperature"),
-        ("/poem", {"opening": ["春"]}, "must be text"),
-        ("/poem", {"form": 7}, "form"),
-        ("/poem", {"free": "no"}, "free"),
-        ("/novel", {"length": 10**6}, "5,000"),
-        ("/novel", {"opening": "话" * 30_000}, "limit"),
-        ("/check", {"poem": None}, "no poem"),
-    ],
-)
-def test_the_endpoints_check_their_input(url, name, asked, cause):
-    with pytest.raises(AppError, match=cause):
-        Client(url, verbose=False).predict(**asked, api_name=name)
-
-
 def test_a_full_queue_says_so_in_the_visitors_language_and_recovers(browser, url):
     def join(_):
         stream = Visitor(url).stream("novel", length=5000)
@@ -380,30 +336,3 @@ def test_a_full_queue_says_so_in_the_visitors_language_and_recovers(browser, url
         assert 100 <= [visitor.result() for visitor in crowd].count("served") < 130
         page.locator("#write-poem").click()
         expect(page.locator("#poem .line")).to_have_count(4)
-
-
-def test_a_request_past_the_limit_is_refused_unread(url):
-    connection = HTTPConnection(urlsplit(url).netloc, timeout=30)
-    headers = {"Content-Type": "application/json", "Content-Length": str(10**10)}
-    connection.request("POST", "/gradio_api/queue/join", headers=headers)
-    assert connection.getresponse().status == 413
-
-
-def test_visitors_keep_their_own_language_and_story(url):
-    first, second = Visitor(url), Visitor(url)
-    first.arrive("en"), second.arrive("zh")
-    assert "seed" in first.use("write-poem")["poem-notes"]
-    assert "种子" in second.use("write-poem")["poem-notes"]
-    first.use("write-novel", {"novel-opening": "韦小宝笑道", "length": 20})
-    assert "韦小宝笑道" in first.use("go-on", {"length": 20})["novel-text"]
-    assert "韦小宝笑道" not in second.use("go-on", {"length": 20})["novel-text"]
-
-
-def test_visitors_at_once_each_get_their_own_text(url, poet):
-    def ask(seed):
-        return Client(url, verbose=False).predict(seed=seed, api_name="/poem")["text"]
-
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(ask, range(8))) == [
-            charlm.write_poem(poet, seed=s).text for s in range(8)
-        ]

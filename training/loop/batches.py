@@ -49,7 +49,8 @@ class BookEpoch(Epoch):
         tokens, roles = super().rows(numbers)
         for row, number in enumerate(numbers):
             if self.cast and (seed := self.swaps[number]):
-                places, tokens[row] = self.cast.swapped(self.offsets[number], self.width, seed)
+                start = self.offsets[number]
+                places, tokens[row] = self.cast.swapped(self.tokens, start, self.width, seed)
                 roles[row] = self.roles[places]
         tokens[:, 0], roles[:, 0] = self.openers[numbers], START
         return tokens, roles

@@ -51,7 +51,7 @@ class Cast:
         texts = [letters[book].tobytes().decode("utf-32-le") for book in books]
         casts = find_names(texts)
         every = sorted({name for cast in casts for name in cast})
-        self._vocab, self._tokens, self._titles = vocab, np.concatenate(books), _titles(casts)
+        self._vocab, self._titles = vocab, _titles(casts)
         self._surnames = [name[0] for name in every]
         self._given = [name[1:] for name in every if name[1:] not in self._titles] or [""]
         self._odd = [vocab.tokens[token] for token in np.flatnonzero(vocab.han)]
@@ -63,8 +63,8 @@ class Cast:
             at += len(text)
         self._starts = np.array(starts, dtype=np.int64)
 
-    def swapped(self, start: int, length: int, seed: int) -> tuple[Ids, Ids]:
-        """`length` tokens from `start` on with new names, and before them the place of each."""
+    def swapped(self, books: Tokens, start: int, length: int, seed: int) -> tuple[Ids, Ids]:
+        """The places, and the tokens, of `length` of the joined books' tokens with new names."""
         rng = np.random.default_rng(seed)
         surnames: dict[str, str] = {}  # 展昭 and 展爷 stay one man
         new: dict[str, list[int]] = {}
@@ -78,10 +78,10 @@ class Cast:
                 given = name[1:] if name[1:] in self._titles else self._made_up(self._given, rng)
                 new[name] = self._vocab.encode(surname + given)
             places += [*range(done, at), *[at] * len(new[name])]
-            tokens += [*self._tokens[done:at].tolist(), *new[name]]
+            tokens += [*books[done:at].tolist(), *new[name]]
             done = at + len(name)
-        rest = np.arange(done, done + length).clip(max=len(self._tokens) - 1)
-        every_place, every_token = np.r_[places, rest], np.r_[tokens, self._tokens[rest]]
+        rest = np.arange(done, done + length).clip(max=len(books) - 1)
+        every_place, every_token = np.r_[places, rest], np.r_[tokens, books[rest]]
         return every_place[:length].astype(np.int64), every_token[:length].astype(np.int64)
 
     def _made_up(self, usual: list[str], rng: np.random.Generator) -> str:
