@@ -1,1 +1,6 @@
 """The fast form of a Transformer: exported from its torch module, cached, and run."""
+
+import os
+
+# Unless it finds this when imported, ONNX Runtime stores a device id and reports usage to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
