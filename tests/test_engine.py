@@ -2,15 +2,15 @@ import shutil
 from itertools import pairwise
 
 import numpy as np
-import onnx
 import pytest
 
 import charlm
 from charlm.checkpoint import Checkpoint
-from charlm.engine.graphs import graph_of
+from charlm.engine.graphs import graphs_of
 from charlm.engine.runtime import Engine
 from charlm.model import BUNDLED
 from charlm.models.neural import TorchNetwork, load_module, stored_weights
+from charlm.sampler import log_probs_of
 from tests.support import run_python
 from tests.test_checker import VERDICTS
 from tests.test_checkpoints import LOOKUPS, POINTER, edit, random_module
@@ -34,9 +34,25 @@ def test_int8_stays_close_to_the_torch_module(tokens, novelist, chapters):
         assert abs(error.mean()) < 0.02 and np.abs(error).mean() < 0.15
 
 
+def test_prose_read_token_by_token_gets_the_scores_that_eval_reports(novelist, chapters):
+    """Writing uses the graph for single tokens, and scoring the other."""
+    network = novelist.network
+    prose = np.array([[1, *novelist.vocab.encode("".join(chapters[0][1])[:300])]])
+    state, scores = network.start(), []
+    for at in range(prose.shape[1] - 1):
+        logits, state = network.step(prose[:, at, None], state)
+        scores += [*log_probs_of(prose[:, at + 1], logits)]
+    error = scores - network.score(prose)[0]
+    assert abs(error.mean()) < 0.005 and np.abs(error).max() < 0.3
+
+
 @pytest.mark.parametrize(
     "options",
-    [{}, LOOKUPS, LOOKUPS | {"kv_heads": 2, "tied": True}, POINTER, POINTER | {"kv_heads": 2}],
+    [
+        *({}, {"kv_heads": 1}),
+        *(LOOKUPS, LOOKUPS | {"kv_heads": 2, "tied": True}),
+        *(POINTER, POINTER | {"kv_heads": 2}),
+    ],
 )
 def test_the_fused_graph_computes_what_the_module_does(options):
     """Too narrow to be quantised, so the two must agree closely."""
@@ -55,9 +71,8 @@ def test_the_fused_graph_computes_what_the_module_does(options):
 def test_no_product_can_saturate_a_processor_without_vnni():
     """Such a processor adds two products of an unsigned and a signed byte in 16 bits."""
     checkpoint = Checkpoint.read(BUNDLED["poem"], "poem")
-    graph = onnx.load_from_string(graph_of(checkpoint.config, checkpoint.weights)).graph
-    signed = [t for t in graph.initializer if t.data_type == onnx.TensorProto.INT8]
-    largest = max(np.abs(onnx.numpy_helper.to_array(t).astype(int)).max() for t in signed)
+    arrays = graphs_of(checkpoint.config, checkpoint.weights).values()
+    largest = max(np.abs(array.astype(int)).max() for array in arrays if array.dtype == np.int8)
     assert 2 * 255 * largest < 2**15
 
 
@@ -87,3 +102,10 @@ def test_a_cache_that_cannot_be_written_is_no_obstacle(tmp_path, monkeypatch, ti
     (tmp_path / "file").touch()
     monkeypatch.setenv("CHARLM_CACHE", str(tmp_path / "file" / "cache"))
     assert charlm.write_poem(charlm.load(tiny_poet)).text
+
+
+def test_onnx_runtime_keeps_no_device_id_and_no_events_to_report(tmp_path, monkeypatch, tiny_poet):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    home = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path))
+    assert run_python("-m", "charlm", "poem", "--model", tiny_poet, env=home).ok.out
+    assert not list(tmp_path.iterdir())

@@ -1,24 +1,28 @@
-"""The Transformer's own torch code, traced into an ONNX graph with int8 weights."""
+"""The Transformer's own torch code, traced into ONNX graphs that share their int8 weights.
 
+One reads any number of tokens. Prose has a second for a single token, which needs no mask and no
+shifted copies, and is a tenth faster. A poem would lose more than that: it reads two tokens at each
+line's end, and each change of graph empties the processor's cache.
+"""
+
+import hashlib
 import io
-import math
 import warnings
-from itertools import starmap
 
 import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from onnx.external_data_helper import set_external_data
 from torch import Tensor, nn
 
-from charlm.engine.fused import NEWER_OPS, OPSETS, RUNTIME_OPS, fuse
+from charlm.engine.fused import NEWER_OPS, OPSETS, fuse
+from charlm.engine.graphs import MANY, ONE
+from charlm.engine.quantise import halve_tables, quantise
+from charlm.models import Weights
 from charlm.models.module import LanguageModule
-from charlm.vocab import Floats
 
-# Without VNNI, x86 adds two products of a byte and a weight in 16 bits, and saturates past this.
-_UNSATURATED = 64
-_BLOCK = 128
-_SMALLEST = 32  # a narrower matrix is faster as it is
+_SHARED_BYTES = 4096  # smaller constants stay in each graph, whose shapes may depend on them
 
 
 class _Step(nn.Module):
@@ -31,17 +35,30 @@ class _Step(nn.Module):
         return logits, *after
 
 
-def export(module: LanguageModule, many_rows: bool) -> bytes:
-    """The module is changed, and serves nothing else afterwards."""
-    tokens, scored = torch.zeros(2, 3, dtype=torch.int64), torch.tensor([1, 2])
+def export(module: LanguageModule, many_rows: bool) -> Weights:
+    """The bytes of each graph, and their weights. The module serves nothing else afterwards."""
+    tokens, scored = torch.zeros(2, 3, dtype=torch.int64), torch.tensor([0, 0])
     with torch.no_grad():  # trace with a state that is not empty, so that no size looks fixed
         state = module.step(tokens, scored, module.start(2))[1]
+    fuse(module)
+    arrays: Weights = {}
+    for name, read in ({MANY: tokens} | ({} if many_rows else {ONE: tokens[:, :1]})).items():
+        model = _trace(module, read, scored, state)
+        quantise(model.graph, many_rows)
+        halve_tables(model.graph)
+        arrays |= _take_weights(model.graph)
+        arrays[name] = np.frombuffer(model.SerializeToString(), dtype=np.uint8)
+    return arrays
+
+
+def _trace(
+    module: LanguageModule, tokens: Tensor, scored: Tensor, state: list[Tensor]
+) -> onnx.ModelProto:
     before, after = ([f"{when}{i}" for i in range(len(state))] for when in ("before", "after"))
     axes = {"tokens": {0: "rows", 1: "n"}, "scored": {0: "scored"}} | {
         name: {0: "rows", 2: f"{name}_past"} if part.ndim == 4 else {0: "rows"}
         for name, part in zip(before, state, strict=True)
     }
-    fuse(module)
     graph = io.BytesIO()
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(
@@ -60,55 +77,23 @@ def export(module: LanguageModule, many_rows: bool) -> bytes:
             node.domain = ""
     del model.opset_import[:], model.graph.value_info[:]
     model.opset_import.extend(helper.make_opsetid(*entry) for entry in OPSETS.items())
-    _quantise(model.graph, many_rows)
-    _halve_tables(model.graph)
-    return model.SerializeToString()
+    return model
 
 
-def _rounded(weights: Floats, top: int) -> tuple[Floats, Floats]:
-    """Whole numbers from -top to top, and a scale for each run along the last axis."""
-    scales = np.maximum(np.abs(weights).max(-1) / top, np.float32(1e-12))
-    return np.round(weights / scales[..., None]), scales
-
-
-def _quantise(graph: onnx.GraphProto, many_rows: bool) -> None:
-    """Of ONNX Runtime's two int8 products, one is twice as fast on 16 rows, the other on one."""
-    stored = {tensor.name: tensor for tensor in graph.initializer}
-    for node in graph.node:
-        if node.op_type != "MatMul" or node.input[1] not in stored:
-            continue
-        weight = numpy_helper.to_array(stored[node.input[1]])
-        if min(weight.shape) < _SMALLEST:
-            continue
-        block = math.gcd(len(weight), _BLOCK)
-        if many_rows or block < _SMALLEST:
-            node.op_type = "DynamicQuantizeMatMul"
-            levels, scales = _rounded(weight.T, _UNSATURATED)
-            levels = levels.T.astype(np.int8)
-        else:
-            node.op_type = "MatMulNBits"
-            levels, scales = _rounded(weight.T.reshape(-1, len(weight) // block, block), 127)
-            levels = (levels + 128).astype(np.uint8)
-            sizes = dict(zip("KN", weight.shape, strict=True), bits=8, block_size=block)
-            sizes["accuracy_level"] = 4  # int8 inputs too
-            node.attribute.extend(starmap(helper.make_attribute, sizes.items()))
-        names = [f"{node.name}.levels", f"{node.name}.scales"]
-        graph.initializer.extend(map(numpy_helper.from_array, (levels, scales), names))
-        node.domain, node.input[1:] = RUNTIME_OPS, names
+def _take_weights(graph: onnx.GraphProto) -> Weights:
+    """Those in use, named by their content, since the tracer's names differ from graph to graph."""
     used = {name for node in graph.node for name in node.input}
-    for name in stored.keys() - used:
-        graph.initializer.remove(stored[name])
-
-
-def _halve_tables(graph: onnx.GraphProto) -> None:
-    """Embeddings go back to the float16 that they were stored in, which loses nothing."""
-    tables = {
-        tensor.name: tensor for tensor in graph.initializer if tensor.name.endswith(".weight")
-    }
-    for i, node in reversed(list(enumerate(graph.node))):
-        if node.op_type == "Gather" and (table := tables.get(node.input[0])):
-            halved = numpy_helper.to_array(table).astype(np.float16)
-            table.CopyFrom(numpy_helper.from_array(halved, table.name))
-            found, node.output[0] = node.output[0], f"{node.name}.halved"
-            cast = helper.make_node("Cast", node.output, [found], to=onnx.TensorProto.FLOAT)
-            graph.node.insert(i + 1, cast)
+    tensors = [tensor for tensor in graph.initializer if tensor.name in used]
+    weights, names = {}, {}
+    for tensor in tensors:
+        if len(tensor.raw_data) >= _SHARED_BYTES:
+            array = numpy_helper.to_array(tensor)
+            name = f"{array.dtype}{array.shape}{hashlib.sha256(tensor.raw_data).hexdigest()}"
+            weights[name], names[tensor.name], tensor.name = array, name, name
+            set_external_data(tensor, "given-in-memory")
+            tensor.ClearField("raw_data")
+    del graph.initializer[:]
+    graph.initializer.extend({tensor.name: tensor for tensor in tensors}.values())
+    for node in graph.node:
+        node.input[:] = [names.get(name, name) for name in node.input]
+    return weights

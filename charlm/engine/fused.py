@@ -19,6 +19,7 @@ OPSETS = {"": 23, RUNTIME_OPS: 1, ML_OPS: 4}
 
 Graph: TypeAlias = Any  # the tracer's own types are not public
 Value: TypeAlias = Any
+Nodes: TypeAlias = dict[type[nn.Module], Callable[..., Value]]
 
 
 def _constant(graph: Graph, value: Tensor) -> Value:
@@ -46,15 +47,28 @@ def _rotary(graph: Graph, _: Rotary, x: Value, cos: Value, sin: Value) -> Value:
 
 def _attention(graph: Graph, module: Attention, *inputs: Value) -> Value:
     attention = partial(graph.op, f"{NEWER_OPS}::Attention", outputs=3)
+    *qkv, visible, keys, values = inputs
+    # They are all reshaped here, so a Regroup just before would be wasted.
+    qkv = [x.node().inputsAt(0) if x.node().kind() == "onnx::Reshape" else x for x in qkv]
     if module.groups > 1:
-        return attention(*inputs, q_num_heads_i=module.heads, kv_num_heads_i=module.groups)
-    # The node multiplies once for each head, so heads that share everything go in as one long head.
-    q, k, v, visible, *cache = inputs
-    q = _reshape(graph, q, 0, -1, module.size)
-    visible = graph.op("Unsqueeze", visible, _constant(graph, torch.tensor([2])))
-    visible = graph.op("Flatten", graph.op("Concat", *[visible] * module.heads, axis_i=2), axis_i=3)
-    out, *cache = attention(q, k, v, visible, *cache, q_num_heads_i=1, kv_num_heads_i=1)
-    return _reshape(graph, out, 0, -1, module.heads * module.size), *cache
+        qkv = [_reshape(graph, part, 0, 0, -1) for part in qkv]
+        attention = partial(attention, q_num_heads_i=module.heads, kv_num_heads_i=module.groups)
+    else:  # the node multiplies once for each head, so heads that share all go in as one long head
+        qkv = [_reshape(graph, part, 0, 1, -1, module.size) for part in qkv]
+        visible = graph.op("Unsqueeze", visible, _constant(graph, torch.tensor([2])))
+        visible = graph.op("Concat", *[visible] * module.heads, axis_i=2)
+        visible = graph.op("Flatten", visible, axis_i=3)
+    out, *cache = attention(*qkv, visible, keys, values)
+    return _reshape(graph, out, 0, -1, module.heads, module.size), *cache
+
+
+def _attention_of_one(graph: Graph, module: Attention, *inputs: Value) -> Value:
+    """A lone token sees its whole cache, and heads that share all already lie as one long head."""
+    if module.groups > 1:
+        return _attention(graph, module, *inputs)
+    *qkv, _, keys, values = inputs
+    no_mask = graph.op("prim::Constant").setType(torch.OptionalType.ofTensor())
+    return graph.op(f"{NEWER_OPS}::Attention", *qkv, no_mask, keys, values, outputs=3)
 
 
 def _lookup(graph: Graph, module: Lookup, keys: Value) -> Value:
@@ -65,13 +79,14 @@ def _lookup(graph: Graph, module: Lookup, keys: Value) -> Value:
     return graph.op(f"{ML_OPS}::LabelEncoder", keys, **table, default_int64_i=0)
 
 
-_NODES: dict[type[nn.Module], Callable[..., Value]] = {
+_NODES: Nodes = {
     Norm: _norm,
     Regroup: _regroup,
     Rotary: _rotary,
     Attention: _attention,
     Lookup: _lookup,
 }
+_NODES_OF_ONE: Nodes = _NODES | {Attention: _attention_of_one}
 
 
 class _Fused(nn.Module):
@@ -83,6 +98,7 @@ class _Fused(nn.Module):
 
     def forward(self, *inputs: Tensor) -> Any:
         operator = self.operator
+        nodes = _NODES_OF_ONE if inputs[0].shape[1] == 1 else _NODES
         results: list[Tensor] = []
 
         class Node(torch.autograd.Function):
@@ -94,7 +110,7 @@ class _Fused(nn.Module):
 
             @staticmethod
             def symbolic(graph: Graph, *inputs: Value) -> Value:
-                node = _NODES[type(operator)](graph, operator, *inputs)
+                node = nodes[type(operator)](graph, operator, *inputs)
                 outputs = node if isinstance(node, tuple) else [node]
                 for output, result in zip(outputs, results, strict=True):
                     output.inferTypeFrom(result)  # only the last axis is the same in every call

@@ -1,4 +1,4 @@
-"""A Transformer's ONNX graph, always made on this machine from checked weights, and cached."""
+"""A Transformer's ONNX graphs, always made on this machine from checked weights, and cached."""
 
 import hashlib
 import os
@@ -16,16 +16,17 @@ from charlm.config import LISTS, Config
 from charlm.files import write_whole
 from charlm.models import Weights
 
+ONE, MANY = "one token", "many tokens"  # the graphs' names, beside those of their weights
 _SOURCES = (
     *(f"models/{name}.py" for name in ("module", "transformer", "pointer", "operators")),
-    *(f"engine/{name}.py" for name in ("fused", "export")),
+    *(f"engine/{name}.py" for name in ("fused", "quantise", "export")),
 )
 _DIGEST = 32
 _KEPT_GRAPHS = 12
 
 
-def graph_of(config: Config, weights: Weights) -> bytes:
-    """From the cache, which is named by all that goes into a graph; a damaged entry is made anew."""
+def graphs_of(config: Config, weights: Weights) -> Weights:
+    """From the cache, which is named by all that goes into them; a damaged entry is made anew."""
     key = hashlib.sha256(f"{config.to_json()}{onnxruntime.__version__}".encode())
     for source in _SOURCES:
         key.update((Path(__file__).parents[1] / source).read_bytes())
@@ -35,24 +36,25 @@ def graph_of(config: Config, weights: Weights) -> bytes:
     folder = Path(os.environ.get("CHARLM_CACHE") or user_cache_path("charlm"))
     path = folder / f"{key.hexdigest()}.graph"
     with suppress(OSError):
-        cached = path.read_bytes()
-        if hashlib.sha256(graph := cached[_DIGEST:]).digest() == cached[:_DIGEST]:
-            return graph
+        with path.open("rb") as file:
+            digest, exported = file.read(_DIGEST), file.read()
+        if hashlib.sha256(exported).digest() == digest:
+            return safetensors.numpy.load(exported)
 
-    graph = (_export_here if "torch" in sys.modules else _export_apart)(config, weights)
+    exported = (_export_here if "torch" in sys.modules else _export_apart)(config, weights)
     with suppress(OSError):  # a read-only cache costs only the export at each start
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_whole(path, hashlib.sha256(graph).digest() + graph)
+        write_whole(path, hashlib.sha256(exported).digest() + exported)
         for old in sorted(folder.glob("*.graph"), key=os.path.getmtime)[:-_KEPT_GRAPHS]:
             old.unlink()
-    return graph
+    return safetensors.numpy.load(exported)
 
 
 def _export_here(config: Config, weights: Weights) -> bytes:
     from charlm.engine.export import export
     from charlm.models.neural import load_module
 
-    return export(load_module(config, weights), config.many_rows)
+    return safetensors.numpy.save(export(load_module(config, weights), config.many_rows))
 
 
 def _export_apart(config: Config, weights: Weights) -> bytes:

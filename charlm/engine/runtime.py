@@ -1,13 +1,10 @@
 """A Transformer served by ONNX Runtime. Torch is not even imported."""
 
-import os
-import sys
-
 import numpy as np
-import onnxruntime
+from onnxruntime import ExecutionOrder, InferenceSession, OrtValue, SessionOptions
 
 from charlm.config import Config
-from charlm.engine.graphs import graph_of
+from charlm.engine.graphs import MANY, ONE, graphs_of
 from charlm.models import State, Weights
 from charlm.sampler import log_probs_of
 from charlm.vocab import Floats, Ids
@@ -16,32 +13,38 @@ _LAST = np.array([-1])
 _PIECE = 128  # tokens in one call; its attention costs their square
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 class Engine:
     def __init__(self, config: Config, weights: Weights) -> None:
-        graph = graph_of(config, weights)
-        options = onnxruntime.SessionOptions()
-        # A second thread saves up to a quarter on a batch; on one row it gains a tenth or loses.
-        options.intra_op_num_threads = min(2, _cores()) if config.many_rows else 1
-        options.add_session_config_entry("session.intra_op.spin_duration_us", "2000")
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        inputs = self._session.get_inputs()
+        arrays = graphs_of(config, weights)
+        self.memory = sum(array.nbytes for array in arrays.values())
+        graphs = [arrays.pop(name).tobytes() for name in (ONE, MANY) if name in arrays]
+        self._weights = {name: OrtValue.ortvalue_from_numpy(a) for name, a in arrays.items()}
+        sessions = [self._session(graph) for graph in graphs]
+        self._one, self._many = sessions[0], sessions[-1]
+        inputs = self._one.get_inputs()
         self._names = [entry.name for entry in inputs]
-        self._outputs = [entry.name for entry in self._session.get_outputs()]
+        self._outputs = [entry.name for entry in self._one.get_outputs()]
         self._shapes = [[0 if isinstance(n, str) else n for n in i.shape[1:]] for i in inputs[2:]]
         self._window, self._caches = config.window, 2 * config.layers
-        self.memory = len(graph)
+
+    def _session(self, graph: bytes) -> InferenceSession:
+        options = SessionOptions()
+        options.intra_op_num_threads = 1  # a second one would wait for most of a step
+        # In the order of the source, with memory laid out by lifetime alone: a few percent faster.
+        options.execution_order, options.enable_mem_reuse = ExecutionOrder.PRIORITY_BASED, False
+        options.log_severity_level = 3
+        options.add_external_initializers(list(self._weights), list(self._weights.values()))
+        for name, value in self._weights.items():  # or each session would keep a copy
+            options.add_initializer(name, value)
+        return InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     def start(self, rows: int = 1) -> State:
         return [np.zeros((rows, *shape), dtype=np.float32) for shape in self._shapes]
 
     def _run(self, tokens: Ids, scored: Ids, state: State) -> tuple[Floats, State]:
         inputs = dict(zip(self._names, (tokens, scored, *state), strict=True))
-        logits, *after = self._session.run(self._outputs, inputs)
+        session = self._one if tokens.shape[1] == 1 else self._many
+        logits, *after = session.run(self._outputs, inputs)
         if self._window and after[0].shape[2] > self._window:  # the blocks never look further back
             after[: self._caches] = [part[:, :, -self._window :] for part in after[: self._caches]]
         return logits, after

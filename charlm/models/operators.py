@@ -43,7 +43,10 @@ class Rotary(nn.Module):
 
 
 class Attention(nn.Module):
-    """Heads in groups that share keys and values. The cache is [rows, groups, past, size]."""
+    """Heads in groups that share keys and values.
+
+    q, k, v and the result are [rows, n, heads or groups, size]; a cache is [rows, groups, past, size].
+    """
 
     def __init__(self, heads: int, groups: int, size: int) -> None:
         super().__init__()
@@ -52,7 +55,7 @@ class Attention(nn.Module):
     def forward(
         self, q: Tensor, k: Tensor, v: Tensor, visible: Tensor, keys: Tensor, values: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        (rows, n, _), groups, size = q.shape, self.groups, self.size
+        (rows, n, _, _), groups, size = q.shape, self.groups, self.size
         q, k, v = (
             part.unflatten(2, (groups, -1)).transpose(1, 2).reshape(rows, groups, -1, size)
             for part in (q, k, v)
@@ -63,18 +66,17 @@ class Attention(nn.Module):
         scores = (q @ keys.transpose(2, 3)).unflatten(2, (n, -1)) * size**-0.5
         scores = scores + torch.where(visible, 0.0, -torch.inf)[:, None, :, None]
         out = scores.softmax(-1).flatten(2, 3) @ values
-        return out.unflatten(2, (n, -1)).transpose(1, 2).flatten(2), keys, values
+        return out.unflatten(2, (n, -1)).transpose(1, 2).flatten(2, 3), keys, values
 
     def banded(self, q: Tensor, k: Tensor, v: Tensor, window: int) -> Tensor:
         """Each place sees `window` places back. Rows are cut up, so the cost is linear in n."""
-        rows, n, _ = q.shape
+        rows, n, _, _ = q.shape
         q, k, v = (
-            nn.functional.pad(part, (0, 0, 0, -n % window)).unflatten(1, (-1, window))
+            nn.functional.pad(part, (0, 0, 0, 0, 0, -n % window)).unflatten(1, (-1, window))
             for part in (q, k, v)
         )
         keys, values = (
-            nn.functional.pad(part, (0, 0, 0, 0, 1, -1)).flatten(0, 1).unflatten(2, (-1, self.size))
-            for part in (k, v)
+            nn.functional.pad(part, (0, 0, 0, 0, 0, 0, 1, -1)).flatten(0, 1) for part in (k, v)
         )
         own = torch.arange(q.shape[1] * window, device=q.device).view(-1, window)
         seen = torch.cat([own - window, own], dim=1)[:, None]
@@ -82,7 +84,7 @@ class Attention(nn.Module):
         visible = ((seen >= 0) & (back >= 0) & (back <= window)).repeat(rows, 1, 1)
         pieces = (part.flatten(0, 1) for part in (q, k, v))
         out, _, _ = self(*pieces, visible, keys.transpose(1, 2), values.transpose(1, 2))
-        return out.reshape(rows, -1, out.shape[2])[:, :n]
+        return out.reshape(rows, -1, self.heads, self.size)[:, :n]
 
 
 class Lookup(nn.Module):

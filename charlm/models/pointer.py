@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from charlm.config import Config
-from charlm.models.transformer import Places, Transformer, delayed
+from charlm.models.transformer import Places, Transformer, delayed, last_place
 
 _SIZE = 64
 _NEAR = 8  # distances well below this count alike
@@ -56,7 +56,7 @@ class PointerTransformer(Transformer):
         size = self.config.vocab_size
         pointed = both[:, :, size:]
         odds = both[:, :, :size].scatter_add(2, ids[:, None].expand_as(pointed), pointed)
-        return (odds + _FLOOR).log(), [*state, queries[:, -1:], keys, text, favour]
+        return (odds + _FLOOR).log(), [*state, last_place(queries), keys, text, favour]
 
     def forward(self, tokens: Tensor, starts: Tensor, targets: Tensor) -> Tensor:
         """Each row is one text. Only the target's odds are summed, which is far cheaper to learn."""

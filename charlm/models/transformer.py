@@ -34,8 +34,12 @@ class Places(NamedTuple):
 
 def delayed(x: Tensor, before: Tensor, follows: Tensor | None) -> Tensor:
     """What stood before each place of x [rows, n, width]."""
-    previous = torch.cat([before, x[:, :-1]], dim=1)
+    previous = before if x.shape[1] == 1 else torch.cat([before, x[:, :-1]], dim=1)
     return previous if follows is None else previous * follows
+
+
+def last_place(x: Tensor) -> Tensor:
+    return x if x.shape[1] == 1 else x[:, -1:]
 
 
 class Shift(nn.Module):
@@ -77,7 +81,8 @@ class Block(nn.Module):
         super().__init__()
         width, inner = config.width, config.expansion * config.width
         shared = config.shared_heads * config.head_size
-        self.widths, self.window = (width, shared), config.window
+        self.heads, self.window = [config.heads, config.shared_heads], config.window
+        self.widths = [width + shared, shared]
         self.norm, self.head_norm = Norm(width), Norm(config.head_size)
         self.rotary = Rotary(config.head_size)
         self.by_head, self.joined = Regroup(-1, config.head_size), Regroup(-1)
@@ -116,20 +121,19 @@ class Block(nn.Module):
     def _attend(
         self, x: Tensor, tokens: Tensor, places: Places, keys: Tensor, values: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        width, shared = self.widths
-        qk, v = self.qkv(x).split([width + shared, shared], dim=2)
-        qk = self.rotary(self.joined(self.head_norm(self.by_head(qk))), places.cos, places.sin)
-        q, k = qk.to(v.dtype).split([width, shared], dim=2)
+        qk, v = self.qkv(x).split(self.widths, dim=2)
+        qk = self.head_norm(self.by_head(self.rotary(qk, places.cos, places.sin)))
+        q, k = qk.to(v.dtype).split(self.heads, dim=2)
         if self.shortcuts:
             v = (v + self.shortcuts.values(tokens)).to(v.dtype)
         if places.visible is None:
-            out = self.attention.banded(q, k, v, self.window)
+            out = self.attention.banded(q, k, self.by_head(v), self.window)
         else:
-            out, keys, values = self.attention(q, k, v, places.visible, keys, values)
-        if self.shortcuts:
-            gates = 2 * self.shortcuts.gate(x).sigmoid()
-            out = self.joined(self.by_head(out) * gates[..., None])
-        return self.attended(out), keys, values
+            out, keys, values = self.attention(q, k, self.by_head(v), places.visible, keys, values)
+        weight = self.attended.weight
+        if self.shortcuts:  # a gate goes from 0 to 2, and doubling the weight is done once for all
+            out, weight = out * self.shortcuts.gate(x).sigmoid()[..., None], 2 * weight
+        return nn.functional.linear(self.joined(out), weight), keys, values
 
 
 class Transformer(LanguageModule):
@@ -196,5 +200,5 @@ class Transformer(LanguageModule):
             x, cache, inputs = block(x, tokens, embedded, places, state[own], befores[own])
             caches += cache
             looked_back += inputs
-        last = torch.cat([*looked_back, ids] if self.pairs else looked_back, dim=2)[:, -1:]
+        last = last_place(torch.cat([*looked_back, ids] if self.pairs else looked_back, dim=2))
         return self.dropout(self.norm(x)), [*caches, last]
