@@ -15,7 +15,7 @@ Prints = NDArray[np.uint64]
 Bits = NDArray[np.uint8]
 
 _WIDTH = 16  # longer texts count by their beginning
-_PROBES = 4
+_PROBES = 0xBF58476D1CE4E5B9 + 0x0A3B195354A39B70 * np.arange(4, dtype=np.uint64)[:, None]
 PLACE_WEIGHTS = np.cumprod(np.full(_WIDTH, 0x9E3779B97F4A7C15, dtype=np.uint64))
 
 
@@ -30,8 +30,8 @@ def fingerprints(texts: Sequence[str]) -> Prints:
     return prints
 
 
-def _probe(prints: Prints, number: int, bits: Bits) -> NDArray[np.intp]:
-    mixed = (prints ^ (prints >> 29)) * np.uint64(0xBF58476D1CE4E5B9 + 0x0A3B195354A39B70 * number)
+def _probe(prints: Prints, probes: Prints, bits: Bits) -> NDArray[np.intp]:
+    mixed = (prints ^ (prints >> 29)) * probes
     return (((mixed >> 32) * np.uint64(8 * len(bits))) >> 32).astype(np.intp)
 
 
@@ -40,19 +40,16 @@ def bloom_filter(prints: Prints, bits_each: int) -> Bits:
     # The floor makes false claims all but impossible for a small corpus.
     bits = np.zeros(max(len(prints) * bits_each // 8, min(len(prints) * 8 + 8, 100_000)), np.uint8)
     unpacked = np.zeros(8 * len(bits), dtype=bool)
-    for number in range(_PROBES):
-        unpacked[_probe(prints, number, bits)] = True
+    for probe in _PROBES:
+        unpacked[_probe(prints, probe, bits)] = True
     return np.packbits(unpacked, bitorder="little")
 
 
 def _holds(filters: Sequence[Bits], prints: Prints) -> Mask:
     found = np.zeros(len(prints), dtype=bool)
     for bits in filters:
-        left = np.arange(len(prints))
-        for number in range(_PROBES):
-            places = _probe(prints[left], number, bits)
-            left = left[(bits[places >> 3] >> (places & 7)) & 1 == 1]
-        found[left] = True
+        places = _probe(prints, _PROBES, bits)
+        found |= ((bits[places >> 3] >> (places & 7)) & 1).all(0)
     return found
 
 

@@ -20,6 +20,7 @@ from charlm.vocab import Floats, Ids, Mask
 _REPEAT, _DOUBLING = 20.0, 3.0
 # Drawn as coolly as the rest, poems on one theme would often open with the same line.
 _FIRST_LINE_HEAT = 1.7
+_TONE_BITS = np.array([1, 2])
 
 
 class Prosody:
@@ -32,6 +33,9 @@ class Prosody:
         self._lexicon, self._length = lexicon, scansion.form.length
         self._ways, self._groups_by_ending = scansion.ways(), scansion.groups()
         self._typed = [character != BLANK for character in scansion.characters]
+        self._takes = [  # for each place, the ways that have 平 there, and those with 仄 [tone, ways]
+            takes for ways in self._ways for takes in ways.tones.T[:, None] == [[PING], [ZE]]
+        ]
         ping, ze = lexicon.tones.T
         self._masks = np.array([ping & ze, ping, ze, ping | ze])  # by 平 open + 2 * 仄 open
         self._alive = np.ones((rows, len(self._ways[0].shapes)), dtype=bool)
@@ -45,22 +49,18 @@ class Prosody:
         self._alive, self._groups = self._alive[rows], self._groups[rows]
         self._used = self._used[rows]
 
-    def _tones(self, place: int) -> Ids:
-        line, position = divmod(place, self._length)
-        return self._ways[line].tones[:, position]
-
     def _open_tones(self, place: int) -> Mask:
         """Whether each candidate may still take 平, and 仄, here [tone, rows]."""
-        return (self._tones(place) == np.array([[PING], [ZE]])) @ self._alive.T
+        return self._takes[place] @ self._alive.T
 
     def _may_rhyme(self, place: int) -> bool:
         line, position = divmod(place, self._length)
         return position == self._length - 1 and (line == 0 or line % 2 == 1)
 
     def allowed(self, place: int) -> Mask:
-        ping, ze = self._open_tones(place)
         if not self._may_rhyme(place):
-            return self._masks[ping + 2 * ze]
+            return self._masks[_TONE_BITS @ self._open_tones(place)]
+        ping, ze = self._open_tones(place)
         rhymes = self._lexicon.rhyming_in(self._groups)
         only_ze = self._masks[2] & ~self._masks[1]  # an ending that could be 平 is heard as a rhyme
         return (rhymes & ~self._used & ping[:, None]) | (only_ze & ze[:, None])
@@ -68,10 +68,10 @@ class Prosody:
     def advance(self, place: int, tokens: Ids) -> None:
         line, position = divmod(place, self._length)
         if not self._typed[place]:
-            self._alive &= self._lexicon.tones[tokens][:, self._tones(place)]
+            self._alive &= self._lexicon.tones[tokens] @ self._takes[place]
             if self._may_rhyme(place):
                 rhymed = self._lexicon.tones[tokens, PING]
-                self._alive[rhymed] &= self._tones(place) == PING
+                self._alive[rhymed] &= self._takes[place][PING]
                 self._groups[rhymed] &= self._lexicon.rhymes[:, tokens[rhymed]].T
                 self._used[rhymed, tokens[rhymed]] = True
         if position < self._length - 1 or line + 1 == len(self._ways):
