@@ -19,9 +19,10 @@ from transformers import GPT2Config, GPT2LMHeadModel
 import charlm
 from charlm.config import Config
 from charlm.decode import Reader, decode
-from charlm.model import configured
+from charlm.model import Model, configured
 from charlm.poem.constraint import PoemConstraint
 from charlm.poem.forms import FORMS
+from charlm.poem.lanes import in_lanes
 from charlm.poem.scansion import Scansion
 from charlm.poem.write import POEM_SAMPLING
 from charlm.prefix import poem_prefix
@@ -124,10 +125,14 @@ if __name__ == "__main__":
     def candidates(seed: int) -> int:
         form = FORMS["七绝"]
         blanks = BLANK * form.size
-        constraint = PoemConstraint(poet, form, blanks, Scansion(form, blanks), rows=16)
-        reader = Reader(poet, poem_prefix(poet.vocab, form), [])
-        steps = decode(reader, constraint, POEM_SAMPLING, np.random.default_rng(seed))
-        return sum(len(tokens) for tokens, _ in steps)
+        scansion = Scansion(form, blanks)
+
+        def grow(model: Model, rows: int, rng: np.random.Generator) -> int:
+            constraint = PoemConstraint(model, form, blanks, scansion, rows)
+            reader = Reader(model, poem_prefix(model.vocab, form), [])
+            return sum(len(tokens) for tokens, _ in decode(reader, constraint, POEM_SAMPLING, rng))
+
+        return sum(in_lanes(grow, poet, 16, np.random.default_rng(seed)))
 
     def poem(seed: int) -> int:
         return 16 * len("".join(charlm.write_poem(poet, candidates=16, seed=seed).lines))

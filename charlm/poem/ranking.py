@@ -6,6 +6,8 @@ Charges are in nats of likelihood. docs/prosody.md says how they were set.
 import math
 from functools import cache
 
+import numpy as np
+
 from charlm.poem.clashes import clashes
 from charlm.poem.forms import Form
 from charlm.poem.usage import (
@@ -13,6 +15,7 @@ from charlm.poem.usage import (
     cohesion,
     middle_couplets,
     parallelism,
+    scenes_of,
     stock_words,
     words_of,
 )
@@ -41,14 +44,18 @@ def _stock_charges() -> dict[str, float]:
     return charges | {word: 2 * charges.get(word, 1.0) for word in _WORN}
 
 
-def merit(poem: list[str], done: int, theme: str) -> float:
-    """What the words alone say of a poem's first `done` lines, in simplified characters."""
+def merits(poems: list[list[str]], done: int, theme: str) -> Floats:
+    """What the words alone say of each poem's first `done` lines, in simplified characters."""
+    scenes = scenes_of([poem[:done] for poem in poems])
+    wording = np.array([_wording(poem, done, theme) for poem in poems])
+    return wording + _COHESION * cohesion(scenes) + _THEME * affinity(theme, scenes)
+
+
+def _wording(poem: list[str], done: int, theme: str) -> float:
     lines, couplets = poem[:done], middle_couplets(poem)[: max(done // 2 - 1, 0)]
     text, charges = "".join(lines), _stock_charges()
     return (
         _PARALLEL * sum(parallelism(*couplet) for couplet in couplets)
-        + _COHESION * cohesion(lines)
-        + _THEME * affinity(theme, text)
         - _STOCK * sum(charges.get(word, 0.0) for word in words_of(lines) if word not in theme)
         - _REPEAT * (len(text) - len(set(text)))
         - clashes("，".join([theme, *lines]))

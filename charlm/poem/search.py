@@ -1,6 +1,9 @@
 """The search for a poem: candidates grow side by side, and after each line the best go on."""
 
 from collections import Counter
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,16 +11,22 @@ from charlm.decode import Reader, decode
 from charlm.errors import CharlmError
 from charlm.model import Model
 from charlm.poem.constraint import PoemConstraint
+from charlm.poem.lanes import in_lanes
 from charlm.poem.lexicon import lexicon_of
-from charlm.poem.ranking import merit, worth
+from charlm.poem.ranking import merits, worth
 from charlm.poem.request import Layout
 from charlm.poem.scansion import Scansion
 from charlm.prefix import poem_prefix
 from charlm.sampler import Sampling, log_probs_of
 from charlm.script import BLANK, to_script, to_simplified
-from charlm.vocab import Ids
+from charlm.vocab import Floats
 
 _FORKS = 4  # of each candidate that goes on
+
+
+class Candidate(NamedTuple):
+    text: str
+    score: float
 
 
 def search(
@@ -30,20 +39,33 @@ def search(
     rng: np.random.Generator,
 ) -> list[str]:
     """Distinct poems, the best first, in the model's script and without punctuation."""
-    form, vocab = layout.form, model.vocab
-    if not lexicon_of(vocab).writable.any():
+    if not lexicon_of(model.vocab).writable.any():
         raise CharlmError(f"{model.name} knows no Chinese characters.")
+    lanes = in_lanes(partial(_grow, layout, scansion, theme, sampling), model, count, rng)
+    ranked = sorted(chain(*lanes), key=lambda candidate: -candidate.score)
+    return _varied([candidate.text for candidate in ranked], layout.form.length)
+
+
+def _grow(
+    layout: Layout,
+    scansion: Scansion | None,
+    theme: str,
+    sampling: Sampling,
+    model: Model,
+    count: int,
+    rng: np.random.Generator,
+) -> list[Candidate]:
+    form, vocab = layout.form, model.vocab
     typed = to_script(layout.characters, model.config.script)
     constraint = PoemConstraint(model, form, typed, scansion, count)
     reader = Reader(model, poem_prefix(vocab, form, theme), constraint.skip_typed())
     plain = str if model.config.script == "simplified" else to_simplified
-    earned = np.zeros(count)
+    earned: Floats = np.zeros(count, dtype=np.float32)
 
-    def best_first() -> Ids:
+    def scores() -> Floats:
         done = constraint.place // form.length
-        poems = (form.split(plain(text)) for text in constraint.texts())
-        scores = earned + np.array([merit(poem, done, plain(theme)) for poem in poems])
-        return np.argsort(-scores, kind="stable")
+        poems = [form.split(plain(text)) for text in constraint.texts()]
+        return earned + merits(poems, done, plain(theme))
 
     # Candidates are thinned just before a line's first blank, when all that was typed has told.
     starts = range(0, form.size, form.length)
@@ -54,13 +76,12 @@ def search(
         log_probs = log_probs_of(tokens, logits)
         earned += worth(form, constraint.place - 1, log_probs, vocab.log_frequencies[tokens])
         if constraint.place in thinned_at:
-            rows = best_first()[np.arange(count) // _FORKS]
+            rows = np.argsort(-scores(), kind="stable")[np.arange(count) // _FORKS]
             reader.keep(rows)
             constraint.keep(rows)
             earned = earned[rows]
 
-    texts = constraint.texts()
-    return _varied([texts[row] for row in best_first()], form.length)
+    return list(map(Candidate, constraint.texts(), scores()))
 
 
 def _varied(texts: list[str], length: int) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import chain
 
 import numpy as np
 from safetensors.numpy import load
@@ -50,14 +51,17 @@ def parallelism(first: str, second: str) -> float:
     return float(alike[[x != y for x, y in zip(first, second, strict=True)]].sum() / len(first))
 
 
-def cohesion(lines: Sequence[str]) -> float:
-    """How much the characters of different lines belong to one scene: about 0 by chance."""
-    scenes = _vectors("scene_", "".join(lines)).reshape(len(lines), len(lines[0]), -1).sum(1)
-    return float(np.square(scenes.sum(0)).sum() - np.square(scenes).sum()) / 2
+def scenes_of(poems: Sequence[Sequence[str]]) -> Floats:
+    """What each line speaks of [poems, lines, features]. The poems have one shape."""
+    vectors = _vectors("scene_", "".join(chain(*poems)))
+    return vectors.reshape(len(poems), len(poems[0]), -1, vectors.shape[1]).sum(2)
 
 
-def affinity(theme: str, text: str) -> float:
-    """The same, between a text and the average character of a theme."""
-    return (
-        float(_vectors("scene_", theme).mean(0) @ _vectors("scene_", text).sum(0)) if theme else 0
-    )
+def cohesion(scenes: Floats) -> Floats:
+    """How much the characters of a poem's different lines belong to one scene: about 0 by chance."""
+    return (np.square(scenes.sum(1)).sum(1) - np.square(scenes).sum((1, 2))) / 2
+
+
+def affinity(theme: str, scenes: Floats) -> Floats:
+    """The same, between each poem and the average character of a theme."""
+    return scenes.sum(1) @ _vectors("scene_", theme).sum(0) / max(len(theme), 1)

@@ -1,0 +1,61 @@
+"""Candidates on two cores.
+
+Most of a small model's step, and all of the sampling, runs on one thread. So each core takes half
+of the candidates through the whole poem, and samples while the other is inside the network.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from threading import Semaphore
+from typing import TypeVar
+
+import numpy as np
+
+from charlm.model import Model
+from charlm.models import Network, State
+from charlm.vocab import Floats, Ids
+
+Result = TypeVar("Result")
+
+_FEWEST = 8  # in a lane; with fewer, a step is mostly its fixed cost, and the search too narrow
+
+
+class _InTurns:
+    """A network that hands the turn to the other lane while it steps.
+
+    Two lanes that sample at once pass the interpreter's lock to and fro at every numpy call. Taking
+    turns is a tenth faster.
+    """
+
+    def __init__(self, network: Network, turn: Semaphore) -> None:
+        self._network, self._turn = network, turn
+        self.memory, self.start, self.score = network.memory, network.start, network.score
+
+    def step(self, tokens: Ids, state: State) -> tuple[Floats, State]:
+        self._turn.release()
+        stepped = self._network.step(tokens, state)
+        self._turn.acquire()
+        return stepped
+
+
+def in_lanes(
+    grow: Callable[[Model, int, np.random.Generator], Result],
+    model: Model,
+    count: int,
+    rng: np.random.Generator,
+) -> list[Result]:
+    """`grow` is told its share of the candidates. The shares are the same on any number of cores."""
+    if count < 2 * _FEWEST:
+        return [grow(model, count, rng)]
+    turn = Semaphore()
+    shared = replace(model, network=_InTurns(model.network, turn))
+
+    def lane(rows: int, rng: np.random.Generator) -> Result:
+        with turn:
+            return grow(shared, rows, rng)
+
+    first, second = rng.spawn(2)
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(lane, count // 2, second)
+        return [lane(count - count // 2, first), other.result()]
