@@ -1,5 +1,8 @@
 """A Transformer served by ONNX Runtime. Torch is not even imported."""
 
+import os
+import sys
+
 import numpy as np
 from onnxruntime import ExecutionOrder, InferenceSession, OrtValue, SessionOptions
 
@@ -13,30 +16,38 @@ _LAST = np.array([-1])
 _PIECE = 128  # tokens in one call; its attention costs their square
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _session(graph: bytes, weights: dict[str, OrtValue], threads: int) -> InferenceSession:
+    options = SessionOptions()
+    options.intra_op_num_threads = min(threads, _cores())
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "500")
+    # In the order of the source, with memory laid out by lifetime alone: a few percent faster.
+    options.execution_order, options.enable_mem_reuse = ExecutionOrder.PRIORITY_BASED, False
+    options.log_severity_level = 3
+    options.add_external_initializers(list(weights), list(weights.values()))
+    for name, value in weights.items():  # or each session would keep a copy
+        options.add_initializer(name, value)
+    return InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
 class Engine:
     def __init__(self, config: Config, weights: Weights) -> None:
         arrays = graphs_of(config, weights)
         self.memory = sum(array.nbytes for array in arrays.values())
-        graphs = [arrays.pop(name).tobytes() for name in (ONE, MANY) if name in arrays]
+        graphs = {name: arrays.pop(name).tobytes() for name in (ONE, MANY) if name in arrays}
+        # The sessions use these in place, so they must live as long.
         self._weights = {name: OrtValue.ortvalue_from_numpy(a) for name, a in arrays.items()}
-        sessions = [self._session(graph) for graph in graphs]
-        self._one, self._many = sessions[0], sessions[-1]
-        inputs = self._one.get_inputs()
+        self._one = self._many = _session(graphs[MANY], self._weights, threads=1)
+        if ONE in graphs:  # one row waits for its weights, which two cores fetch faster
+            self._one = _session(graphs[ONE], self._weights, threads=2)
+        inputs = self._many.get_inputs()
         self._names = [entry.name for entry in inputs]
-        self._outputs = [entry.name for entry in self._one.get_outputs()]
+        self._outputs = [entry.name for entry in self._many.get_outputs()]
         self._shapes = [[0 if isinstance(n, str) else n for n in i.shape[1:]] for i in inputs[2:]]
         self._window, self._caches = config.window, 2 * config.layers
-
-    def _session(self, graph: bytes) -> InferenceSession:
-        options = SessionOptions()
-        options.intra_op_num_threads = 1  # a second one would wait for most of a step
-        # In the order of the source, with memory laid out by lifetime alone: a few percent faster.
-        options.execution_order, options.enable_mem_reuse = ExecutionOrder.PRIORITY_BASED, False
-        options.log_severity_level = 3
-        options.add_external_initializers(list(self._weights), list(self._weights.values()))
-        for name, value in self._weights.items():  # or each session would keep a copy
-            options.add_initializer(name, value)
-        return InferenceSession(graph, options, ["CPUExecutionProvider"])
 
     def start(self, rows: int = 1) -> State:
         return [np.zeros((rows, *shape), dtype=np.float32) for shape in self._shapes]

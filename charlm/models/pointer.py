@@ -50,7 +50,7 @@ class PointerTransformer(Transformer):
         queries, own = self._queries_and_keys(x, query)
         keys = torch.cat([keys, own[:, None]], dim=2)
         back = new.index_select(0, scored)[:, None] - every
-        scores = self._scores(queries.index_select(1, scored), keys.flatten(1, 2), back)
+        scores = self._scores(queries.index_select(1, scored), keys.squeeze(1), back)
         logits = self.head(x.index_select(1, scored))
         both = torch.cat([logits, scores + favour[:, :, : past + n]], dim=2).softmax(2)
         size = self.config.vocab_size
