@@ -76,6 +76,12 @@ def test_no_product_can_saturate_a_processor_without_vnni():
     assert 2 * 255 * largest < 2**15
 
 
+def test_the_two_graphs_of_prose_share_their_weights(novelist):
+    checkpoint = Checkpoint.read(BUNDLED["novel"], "novel")
+    stored = sum(array.nbytes for array in checkpoint.weights.values())
+    assert novelist.network.memory < 0.85 * stored
+
+
 def test_the_first_load_imports_no_torch_and_still_names_a_fault(tmp_path, tiny_poet):
     folder, env = shutil.copytree(tiny_poet, tmp_path / "model"), {"CHARLM_CACHE": str(tmp_path)}
     script = "import sys, charlm; print(charlm.write_poem(charlm.load(sys.argv[1]), seed=1), *sys.modules)"

@@ -16,8 +16,8 @@ from onnx import helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 from torch import Tensor, nn
 
+from charlm.engine import MANY, ONE
 from charlm.engine.fused import NEWER_OPS, OPSETS, fuse
-from charlm.engine.graphs import MANY, ONE
 from charlm.engine.quantise import halve_tables, quantise
 from charlm.models import Weights
 from charlm.models.module import LanguageModule
@@ -42,8 +42,8 @@ def export(module: LanguageModule, many_rows: bool) -> Weights:
         state = module.step(tokens, scored, module.start(2))[1]
     fuse(module)
     arrays: Weights = {}
-    for name, read in ({MANY: tokens} | ({} if many_rows else {ONE: tokens[:, :1]})).items():
-        model = _trace(module, read, scored, state)
+    for name in [MANY] if many_rows else [MANY, ONE]:
+        model = _trace(module, tokens if name == MANY else tokens[:, :1], scored, state)
         quantise(model.graph, many_rows)
         halve_tables(model.graph)
         arrays |= _take_weights(model.graph)

@@ -16,10 +16,9 @@ from charlm.config import LISTS, Config
 from charlm.files import write_whole
 from charlm.models import Weights
 
-ONE, MANY = "one token", "many tokens"  # the graphs' names, beside those of their weights
 _SOURCES = (
     *(f"models/{name}.py" for name in ("module", "transformer", "pointer", "operators")),
-    *(f"engine/{name}.py" for name in ("fused", "quantise", "export")),
+    *(f"engine/{name}.py" for name in ("__init__", "fused", "quantise", "export")),
 )
 _DIGEST = 32
 _KEPT_GRAPHS = 12

@@ -52,13 +52,11 @@ def quantise(graph: onnx.GraphProto, many_rows: bool) -> None:
 
 def _take_in_bias(graph: onnx.GraphProto, product: onnx.NodeProto) -> None:
     """ONNX Runtime does this itself for the other product."""
-    for node in graph.node:
-        if node.op_type == "Add" and node.input[1] == product.output[0]:
-            if node.input[0].endswith(".bias"):
-                product.input.extend(["", node.input[0]])  # no zero point, then the bias
-                product.output[0] = node.output[0]
-                graph.node.remove(node)
-            return
+    for node in list(graph.node):
+        if node.input[1:] == product.output[:] and node.input[0].endswith(".bias"):
+            product.input.extend(["", node.input[0]])  # no zero point, then the bias
+            product.output[0] = node.output[0]
+            graph.node.remove(node)
 
 
 def halve_tables(graph: onnx.GraphProto) -> None:
@@ -66,25 +64,21 @@ def halve_tables(graph: onnx.GraphProto) -> None:
 
     Tables of one shape that are read at the same rows become one, and are read at once.
     """
-    tables = {
-        tensor.name: tensor for tensor in graph.initializer if tensor.name.endswith(".weight")
-    }
+    tables = {t.name: t for t in graph.initializer if t.name.endswith(".weight")}
     alike = defaultdict(list)
-    for node in list(graph.node):
+    for node in graph.node:
         if node.op_type == "Gather" and (table := tables.get(node.input[0])):
             alike[node.input[1], *table.dims].append(node)
-    for (rows, *_), nodes in alike.items():
-        name, outputs = nodes[0].name, [node.output[0] for node in nodes]
-        joined = np.hstack([numpy_helper.to_array(tables[node.input[0]]) for node in nodes])
+    for first, *others in alike.values():
+        name, outputs = first.name, [node.output[0] for node in (first, *others)]
+        joined = np.hstack([numpy_helper.to_array(tables[n.input[0]]) for n in (first, *others)])
         graph.initializer.append(numpy_helper.from_array(joined.astype(np.float16), name))
-        whole = outputs[0] if len(nodes) == 1 else f"{name}.whole"
-        made = [
-            helper.make_node("Gather", [name, rows], [f"{name}.halved"]),
-            helper.make_node("Cast", [f"{name}.halved"], [whole], to=onnx.TensorProto.FLOAT),
-            helper.make_node("Split", [whole], outputs, axis=-1, num_outputs=len(nodes)),
-        ]
-        at = list(graph.node).index(nodes[0])
-        for node in nodes:
+        first.input[0], first.output[0] = name, f"{name}.halved"
+        whole, at = [f"{name}.whole"] if others else outputs, list(graph.node).index(first)
+        cast = helper.make_node("Cast", first.output, whole, to=onnx.TensorProto.FLOAT)
+        graph.node.insert(at + 1, cast)
+        if others:
+            split = helper.make_node("Split", whole, outputs, axis=-1, num_outputs=len(outputs))
+            graph.node.insert(at + 2, split)
+        for node in others:
             graph.node.remove(node)
-        for node in reversed(made[: 2 if len(nodes) == 1 else 3]):
-            graph.node.insert(at, node)

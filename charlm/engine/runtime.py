@@ -7,7 +7,8 @@ import numpy as np
 from onnxruntime import ExecutionOrder, InferenceSession, OrtValue, SessionOptions
 
 from charlm.config import Config
-from charlm.engine.graphs import MANY, ONE, graphs_of
+from charlm.engine import MANY, ONE
+from charlm.engine.graphs import graphs_of
 from charlm.models import State, Weights
 from charlm.sampler import log_probs_of
 from charlm.vocab import Floats, Ids
@@ -56,7 +57,8 @@ class Engine:
         inputs = dict(zip(self._names, (tokens, scored, *state), strict=True))
         session = self._one if tokens.shape[1] == 1 else self._many
         logits, *after = session.run(self._outputs, inputs)
-        if self._window and after[0].shape[2] > self._window:  # the blocks never look further back
+        # The blocks never look further back, and a lone token has no mask to stop it.
+        if self._window and after[0].shape[2] > self._window:
             after[: self._caches] = [part[:, :, -self._window :] for part in after[: self._caches]]
         return logits, after
 

@@ -33,7 +33,7 @@ class Places(NamedTuple):
 
 
 def delayed(x: Tensor, before: Tensor, follows: Tensor | None) -> Tensor:
-    """What stood before each place of x [rows, n, width]."""
+    """What stood before each place of x [rows, n, width]. A lone place is spared the copies."""
     previous = before if x.shape[1] == 1 else torch.cat([before, x[:, :-1]], dim=1)
     return previous if follows is None else previous * follows
 
