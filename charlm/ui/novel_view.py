@@ -23,7 +23,7 @@ from charlm.ui.served import Served
 MAX_SERVED_LENGTH = 5000
 _MAX_STORY = 100_000
 _UPDATE_SECONDS = 0.06  # each update is a message to the browser
-# Stories take turns on one core, which leaves the other for poems.
+# Stories take turns, so that a poem shares the cores with one of them at most.
 _WRITING = Lock()
 _HINT = Said("Write the first words, and the model goes on.", "写个开头，模型接着写。")
 _STORY = Said("The story", "全文")
