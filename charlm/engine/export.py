@@ -2,7 +2,7 @@
 
 One reads any number of tokens. Prose has a second for a single token, which needs no mask and no
 shifted copies, and is a tenth faster. A poem would lose more than that: it reads two tokens at each
-line's end, and each change of graph empties the processor's cache.
+line's end, and changing graphs is slow, since each has its own packed matrices.
 """
 
 import hashlib
