@@ -115,3 +115,21 @@ def test_onnx_runtime_keeps_no_device_id_and_no_events_to_report(tmp_path, monke
     home = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path))
     assert run_python("-m", "charlm", "poem", "--model", tiny_poet, env=home).ok.out
     assert not list(tmp_path.iterdir())
+
+
+def test_the_export_does_not_wait_for_the_import_of_torchs_compiler(tmp_path, tiny_poet):
+    script = "import sys, torch, charlm; charlm.load(sys.argv[1]); print(*sys.modules)"
+    modules = run_python(
+        "-c", script, tiny_poet, env={"CHARLM_CACHE": str(tmp_path)}
+    ).ok.out.split()
+    assert "charlm.engine.export" in modules and "torch._dynamo" not in modules
+
+
+def test_seeded_text_is_the_same_on_one_core(monkeypatch, poet, novelist, chapters):
+    def written(poet, novelist):
+        prose = charlm.continue_novel(novelist, "".join(chapters[0][1])[:500], length=100, seed=1)
+        return charlm.write_poem(poet, seed=1).text, "".join(prose)
+
+    monkeypatch.setattr("charlm.engine.runtime._cores", lambda: 1)
+    alone = charlm.load("poem"), charlm.load("novel")
+    assert alone[1].network is not novelist.network and written(*alone) == written(poet, novelist)

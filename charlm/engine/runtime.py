@@ -41,9 +41,9 @@ class Engine:
         graphs = {name: arrays.pop(name).tobytes() for name in (ONE, MANY) if name in arrays}
         # The sessions use these in place, so they must live as long.
         self._weights = {name: OrtValue.ortvalue_from_numpy(a) for name, a in arrays.items()}
-        self._one = self._many = _session(graphs[MANY], self._weights, threads=1)
-        if ONE in graphs:  # one row waits for its weights, which two cores fetch faster
-            self._one = _session(graphs[ONE], self._weights, threads=2)
+        threads = 1 if config.many_rows else 2  # a poem's lanes already have a core each
+        sessions = {name: _session(graph, self._weights, threads) for name, graph in graphs.items()}
+        self._one, self._many = sessions.get(ONE, sessions[MANY]), sessions[MANY]
         inputs = self._many.get_inputs()
         self._names = [entry.name for entry in inputs]
         self._outputs = [entry.name for entry in self._many.get_outputs()]

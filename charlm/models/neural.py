@@ -1,7 +1,10 @@
 """The torch families as a Network, and their weights as arrays."""
 
+from typing import Any
+
 import numpy as np
 import torch
+from torch.overrides import TorchFunctionMode
 
 from charlm.config import Config
 from charlm.models import PAIR_KEYS, State, Weights
@@ -32,9 +35,18 @@ def stored_weights(module: LanguageModule) -> Weights:
     }
 
 
+class _Uninitialised(TorchFunctionMode):
+    """Skips `nn.init`, which on the meta device spends a second importing torch's compiler."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__module__", None) == torch.nn.init.__name__:
+            return kwargs["tensor"]
+        return func(*args, **kwargs or {})
+
+
 def load_module(config: Config, weights: Weights, dropout: float = 0.0) -> LanguageModule:
     # Shapes first, without memory: a config may claim any size.
-    with torch.device("meta"):
+    with torch.device("meta"), _Uninitialised():
         expected = {name: p.shape for name, p in _stored(new_module(config)).items()}
     if expected != {name: array.shape for name, array in weights.items()}:
         raise ValueError("the weights do not have the shapes that config.json describes")
