@@ -17,7 +17,7 @@ from charlm.files import write_whole
 from charlm.models import Weights
 
 _SOURCES = (
-    *(f"models/{name}.py" for name in ("module", "transformer", "pointer", "operators")),
+    *(f"models/{name}.py" for name in ("module", "transformer", "pointer", "operators", "dropout")),
     *(f"engine/{name}.py" for name in ("__init__", "fused", "quantise", "export")),
 )
 _DIGEST = 32

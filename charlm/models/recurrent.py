@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from charlm.config import Config
+from charlm.models.dropout import Dropout
 from charlm.models.module import LanguageModule
 
 _LAYERS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}
@@ -21,7 +22,7 @@ class Recurrent(LanguageModule):
             dropout=dropout if config.layers > 1 else 0.0,
             batch_first=True,
         )
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.head = nn.Linear(config.width, config.vocab_size)
 
     def start(self, rows: int) -> list[Tensor]:

@@ -17,6 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from charlm.config import PAIR_WIDTH, Config
+from charlm.models.dropout import Dropout
 from charlm.models.module import LanguageModule
 from charlm.models.operators import Attention, Lookup, Norm, Regroup, Rotary
 
@@ -93,7 +94,7 @@ class Block(nn.Module):
         self.attended = nn.Linear(width, width, bias=False)
         self.up = nn.Linear(width, inner, bias=False)
         self.down = nn.Linear(inner, width, bias=False)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         nn.init.zeros_(self.attended.weight)
         nn.init.zeros_(self.down.weight)
 
@@ -149,7 +150,7 @@ class Transformer(LanguageModule):
         self._delayed_widths = [config.width] * 2 * config.layers + [1] * bool(config.pairs)
         self.norm = Norm(config.width)
         self.head = nn.Linear(config.width, config.vocab_size)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         nn.init.normal_(self.embedding.weight, std=0.02 if config.tied else 1.0)
         if config.tied:
             self.head.weight = self.embedding.weight
