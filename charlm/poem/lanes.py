@@ -7,7 +7,7 @@ of the candidates through the whole poem, and samples while the other is inside 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from threading import Semaphore
+from threading import Lock
 from typing import TypeVar
 
 import numpy as np
@@ -28,7 +28,7 @@ class _InTurns:
     turns is a tenth faster.
     """
 
-    def __init__(self, network: Network, turn: Semaphore) -> None:
+    def __init__(self, network: Network, turn: Lock) -> None:
         self._network, self._turn = network, turn
         self.memory, self.start, self.score = network.memory, network.start, network.score
 
@@ -48,7 +48,7 @@ def in_lanes(
     """`grow` is told its share of the candidates. The shares are the same on any number of cores."""
     if count < 2 * _FEWEST:
         return [grow(model, count, rng)]
-    turn = Semaphore()
+    turn = Lock()
     shared = replace(model, network=_InTurns(model.network, turn))
 
     def lane(rows: int, rng: np.random.Generator) -> Result:
