@@ -7,7 +7,7 @@ of the candidates through the whole poem, and samples while the other is inside 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from threading import Lock
+from queue import SimpleQueue
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +17,9 @@ from charlm.models import Network, State
 from charlm.vocab import Floats, Ids
 
 Result = TypeVar("Result")
+# Holds an item while the turn is free. A Semaphore is slower, and a Lock would raise its own error
+# when a lane that was stopped in mid-step gives the turn back.
+Turn = SimpleQueue[None]
 
 _FEWEST = 8  # in a lane; with fewer, a step is mostly its fixed cost, and the search too narrow
 
@@ -28,14 +31,14 @@ class _InTurns:
     turns is a tenth faster.
     """
 
-    def __init__(self, network: Network, turn: Lock) -> None:
+    def __init__(self, network: Network, turn: Turn) -> None:
         self._network, self._turn = network, turn
         self.memory, self.start, self.score = network.memory, network.start, network.score
 
     def step(self, tokens: Ids, state: State) -> tuple[Floats, State]:
-        self._turn.release()
+        self._turn.put(None)
         stepped = self._network.step(tokens, state)
-        self._turn.acquire()
+        self._turn.get()
         return stepped
 
 
@@ -48,12 +51,16 @@ def in_lanes(
     """`grow` is told its share of the candidates. The shares are the same on any number of cores."""
     if count < 2 * _FEWEST:
         return [grow(model, count, rng)]
-    turn = Lock()
+    turn = Turn()
+    turn.put(None)
     shared = replace(model, network=_InTurns(model.network, turn))
 
     def lane(rows: int, rng: np.random.Generator) -> Result:
-        with turn:
+        turn.get()
+        try:
             return grow(shared, rows, rng)
+        finally:
+            turn.put(None)
 
     first, second = rng.spawn(2)
     with ThreadPoolExecutor(1) as pool:
