@@ -1,6 +1,6 @@
 """The served app over HTTP, with no browser."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -74,3 +74,15 @@ def test_visitors_at_once_each_get_their_own_text(url, poet):
         assert list(pool.map(ask, range(8))) == [
             charlm.write_poem(poet, seed=s).text for s in range(8)
         ]
+
+
+def test_a_check_overtakes_the_poems_that_wait(url):
+    def poem():
+        return Visitor(url).call("poem", form="七律", candidates=128)
+
+    with ThreadPoolExecutor(10) as pool:
+        poems = [pool.submit(poem) for _ in range(10)]
+        next(as_completed(poems))
+        assert Visitor(url).call("check", poem=TOWER)["regulated"]
+        assert sum(not waiting.done() for waiting in poems) > 3
+    assert all(len(written.result()["lines"]) == 8 for written in poems)

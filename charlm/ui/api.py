@@ -13,7 +13,7 @@ from charlm.novel.write import continue_novel
 from charlm.poem.checker import check_poem
 from charlm.poem.write import write_poem
 from charlm.ui.novel_view import check_length, in_bursts
-from charlm.ui.parts import QUICK, STREAMING
+from charlm.ui.parts import POEMS, QUICK, STREAMING
 
 Endpoint = Callable[..., Any]
 
@@ -62,6 +62,6 @@ def add_endpoints(poem_model: Model, novel_model: Model) -> None:
         with _refusals():
             return check_poem(poem).to_dict()
 
-    gr.api(poem, api_name="poem", **QUICK)
+    gr.api(poem, api_name="poem", **POEMS)
     gr.api(novel, api_name="novel", **STREAMING)
     gr.api(check, api_name="check", **QUICK)

@@ -17,8 +17,10 @@ Block = TypeVar("Block")
 Values = dict[Any, Any]  # component -> value: what a handler is given, and what it changes
 Handler = Callable[[Values], Values | Iterator[Values]]
 
-# Novels have their own lanes, so that long ones never keep a poem waiting.
+# Three queues, so that a long novel keeps no poem waiting, and a poem no check. One poem fills two
+# cores, and several at once come slower than in turn.
 QUICK: dict[str, Any] = {"concurrency_id": "quick", "concurrency_limit": 3}
+POEMS: dict[str, Any] = {"concurrency_id": "poems", "concurrency_limit": 1}
 STREAMING: dict[str, Any] = {"concurrency_id": "streaming", "concurrency_limit": 12}
 
 

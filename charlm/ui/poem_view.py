@@ -14,7 +14,7 @@ from charlm.poem.write import POEM_SAMPLING, write_poem
 from charlm.said import Said
 from charlm.script import BLANK
 from charlm.ui import render
-from charlm.ui.parts import Page, Values, in_browser, output, picked, seed_of
+from charlm.ui.parts import POEMS, Page, Values, in_browser, output, picked, seed_of
 from charlm.ui.served import Served
 
 _HINT = Said(
@@ -79,12 +79,13 @@ class PoemView:
             self.seed,
             *(self.steering[n] for n in ("theme", "acrostic", "rhyme", "template")),
         ]
-        on([write.click, *(text.submit for text in fields)], self._write)
+        on([write.click, *(text.submit for text in fields)], self._write, **POEMS)
         for button, example in examples:
             on(
                 [button.click],
                 partial(self._try, example),
                 outputs=[*self.drawn, self.opening, *self.steering.values()],
+                **POEMS,
             )
         on(
             [self.vertical.input, self.marked.input],
@@ -103,6 +104,7 @@ class PoemView:
             [self.rewrite.click],
             self._rewrite,
             inputs=[*self.sliders.values(), *self.drawn_from, self.line],
+            **POEMS,
         )
 
     def _lay_out_steering(self) -> None:
