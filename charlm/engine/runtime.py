@@ -27,6 +27,8 @@ def _session(graph: bytes, weights: dict[str, OrtValue], threads: int) -> Infere
     options.add_session_config_entry("session.intra_op.spin_duration_us", "500")
     # In the order of the source, with memory laid out by lifetime alone: a few percent faster.
     options.execution_order, options.enable_mem_reuse = ExecutionOrder.PRIORITY_BASED, False
+    # Lanes that share an arena get buffers from each other's caches, which costs up to a tenth.
+    options.enable_cpu_mem_arena = threads > 1
     options.log_severity_level = 3
     options.add_external_initializers(list(weights), list(weights.values()))
     for name, value in weights.items():  # or each session would keep a copy
