@@ -1,14 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test
+.PHONY: run train test
 
 run: .venv/run.installed
 	$(BIN)/python app.py
 
+train: .venv/train.installed
+
 test: .venv/test.installed .venv/browser.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/pytest
 
@@ -16,12 +19,16 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/run.installed: pyproject.toml requirements.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[train]'
+	$(BIN)/pip install --editable .
 	touch $@
 
-.venv/test.installed: pyproject.toml requirements.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[test]'
-	touch $@ .venv/run.installed
+.venv/train.installed: .venv/run.installed
+	$(BIN)/charlm install-train
+	touch $@
+
+.venv/test.installed: .venv/train.installed
+	$(BIN)/pip install --editable '.[test]'
+	touch $@
 
 .venv/browser.installed: | .venv/test.installed
 	sh tests/install-browser.sh $(BIN)

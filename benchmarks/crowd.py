@@ -18,7 +18,7 @@ import charlm
 from benchmarks.server import serving
 from benchmarks.timing import seconds
 from benchmarks.visitor import Busy, Visitor
-from charlm.model import configured
+from charlm.model.source import configured
 
 POEM = "白日依山尽，黄河入海流。欲穷千里目，更上一层楼。"
 
@@ -115,7 +115,7 @@ def memory(url: str, pid: int) -> None:
             case _:
                 visitor.call("check", poem=POEM)
 
-    script = "import torch, gradio; print(flush=True); input()"
+    script = "import gradio; print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=PIPE, stdout=PIPE) as bare:
         assert bare.stdout
         bare.stdout.readline()
@@ -126,7 +126,7 @@ def memory(url: str, pid: int) -> None:
         together(8, request, 1000)
         sizes.append(megabytes(pid))
     print(
-        f"MB: {imports:.0f} for torch and gradio; the app, every 1,000 requests:",
+        f"MB: {imports:.0f} for gradio; the app, every 1,000 requests:",
         *map(round, sizes),
     )
 

@@ -12,8 +12,8 @@ import charlm
 from benchmarks.server import serving
 from benchmarks.timing import seconds
 from benchmarks.visitor import Visitor
-from charlm.model import configured
-from charlm.poem.forms import FORMS
+from charlm.model.source import configured
+from charlm.prosody.forms import FORMS
 
 Options = dict[str, Any]
 POEM = "风急天高猿啸哀，渚清沙白鸟飞回。无边落木萧萧下，不尽长江滚滚来。"
@@ -103,7 +103,6 @@ def interfaces(url: str, prose: str) -> None:
         )
         print(f"| `{command}`: {size} |", *(f"{t * 1e3:,.0f} |" for t in times))
     print(f"charlm --help: {python('-m', 'charlm', '--help') * 1e3:,.0f}")
-    print(f"import torch: {python('-c', 'import torch') * 1e3:,.0f}")
 
 
 if __name__ == "__main__":

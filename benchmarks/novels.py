@@ -12,13 +12,11 @@ from pathlib import Path
 import numpy as np
 
 import charlm
-from charlm.decode import carried
-from training.corpus import read_corpus
+from charlm.decode.reader import carried
+from training.batches.names import find_names
 from training.corpus.documents import Document
-from training.corpus.prepare import in_script
-from training.loop.names import find_names
-from training.scoring import token_losses
-from training.sequences import chapter_text
+from training.evaluation.scoring import token_losses
+from training.kinds import KINDS
 
 OPENINGS = {
     "韦小宝": "韦小宝走进扬州城",
@@ -32,6 +30,7 @@ OPENINGS = {
     "欧阳娜娜": "欧阳娜娜道：“",
     "李珺玥": "李珺玥在江边等了三日，不见船来。",
 }
+NOVELS = KINDS["novel"]
 LENGTH, SEEDS = 600, range(6)
 _BUCKETS = 1_000_003
 _MARKS = re.compile("[，。！？；：、“”‘’《》…—\n]{2,}")
@@ -130,9 +129,9 @@ def long_texts(model: charlm.Model, test: Path) -> None:
     print(f"Time of each 1,000 of 5,000 characters, against the first: {shares.round(2)}")
 
     # Chapter symbols are read but not scored, so the text goes in as one chapter.
-    chapters = in_script(read_corpus([test], "novel").documents, "novel", model.config.script)
-    whole = Document("".join(map(chapter_text, chapters)))
-    room = (model.config.context or 512) - 1
+    chapters = NOVELS.in_script(NOVELS.read([test]).documents, model.config.script)
+    whole = Document("".join(map(NOVELS.whole_text, chapters)))
+    room = (model.config.architecture.context or 512) - 1
     cycle, losses = room + 1 - carried(room), token_losses(model, [whole])[room + 1 :]
     turns = losses[: len(losses) // cycle * cycle].reshape(-1, cycle)
     full, after = np.nanmean(turns[:, -cycle // 4 :]), np.nanmean(turns[:, : cycle // 4])
@@ -141,10 +140,10 @@ def long_texts(model: charlm.Model, test: Path) -> None:
 
 if __name__ == "__main__":
     novelist = charlm.load(sys.argv[3] if len(sys.argv) > 3 else "novel")
-    documents = read_corpus([Path(sys.argv[1])], "novel").documents
+    documents = NOVELS.read([Path(sys.argv[1])]).documents
     parts = defaultdict(list)
-    for chapter in in_script(documents, "novel", novelist.config.script):
-        parts[chapter.book].append(chapter_text(chapter))
+    for chapter in NOVELS.in_script(documents, novelist.config.script):
+        parts[chapter.book].append(NOVELS.whole_text(chapter))
     every_book = {book: "".join(texts) for book, texts in parts.items()}
     everything = "".join(every_book.values())
     assert not any(name in everything for name in OPENINGS), "the corpus has one of the names"

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import charlm
-from charlm.poem.forms import FORMS, form_of, punctuate
-from charlm.poem.rhymes import GROUPS, PING_GROUPS, TONE_NAMES, look_up
-from charlm.poem.usage import words_of
-from charlm.script import to_simplified
-from training.corpus import read_corpus
+from charlm.prosody.forms import FORMS, form_of, punctuate
+from charlm.prosody.rhymes import GROUPS, PING_GROUPS, TONE_NAMES, look_up
+from charlm.prosody.usage import words_of
+from charlm.text.script import to_simplified
 from training.corpus.poems import verse_lines
+from training.kinds import KINDS
 
 THEMES = {
     "梅花": "梅",
@@ -27,7 +27,7 @@ THEMES = {
 
 
 def checker(corpus: Path, rng: random.Random) -> None:
-    song = read_corpus(sorted(corpus.glob("poet.song.*.json")), "poem").documents
+    song = KINDS["poem"].read(sorted(corpus.glob("poet.song.*.json"))).documents
     texts = rng.sample(
         [p.text for p in song if form_of(verse_lines(p.text)) == FORMS["七绝"]], 3000
     )
@@ -106,7 +106,7 @@ def variety(model: charlm.Model) -> None:
 if __name__ == "__main__":
     folder, generator = Path(sys.argv[1]), random.Random(0)
     poet = charlm.load(sys.argv[2] if len(sys.argv) > 2 else "poem")
-    every = (verse_lines(poem.text) for poem in read_corpus([folder], "poem").documents)
+    every = (verse_lines(poem.text) for poem in KINDS["poem"].read([folder]).documents)
     checker(folder, generator)
     steering(poet, [lines for lines in every if form_of(lines)], generator)
     variety(poet)

@@ -17,16 +17,18 @@ import torch
 from transformers import GPT2Config, GPT2LMHeadModel
 
 import charlm
-from charlm.config import Config
-from charlm.decode import Reader, decode
-from charlm.model import Model, configured
+from charlm.decode.loop import decode
+from charlm.decode.reader import Reader
+from charlm.model.config import Architecture
+from charlm.model.load import Model
+from charlm.model.prefix import poem_prefix
+from charlm.model.source import configured
+from charlm.poem.beam_groups import in_beam_groups
 from charlm.poem.constraint import PoemConstraint
-from charlm.poem.forms import FORMS
-from charlm.poem.lanes import in_lanes
-from charlm.poem.scansion import Scansion
 from charlm.poem.write import POEM_SAMPLING
-from charlm.prefix import poem_prefix
-from charlm.script import BLANK
+from charlm.prosody.forms import FORMS
+from charlm.prosody.scansion import Scansion
+from charlm.text.script import BLANK
 
 ROUNDS = 9
 Rate = Callable[[int], float]  # characters a second, in a round with the given seed
@@ -43,35 +45,35 @@ def timed(write: Callable[[int], int]) -> Rate:
     return rate
 
 
-def transformers(config: Config, rows: int, length: int) -> Rate:
-    sizes = {"n_embd": config.width, "n_layer": config.layers, "n_head": config.heads}
+def transformers(sizes: Architecture, rows: int, length: int) -> Rate:
+    shape = {"n_embd": sizes.width, "n_layer": sizes.layers, "n_head": sizes.heads}
     model = GPT2LMHeadModel(
-        GPT2Config(vocab_size=config.vocab_size, bos_token_id=0, eos_token_id=None, **sizes)
+        GPT2Config(vocab_size=sizes.vocab_size, bos_token_id=0, eos_token_id=None, **shape)
     ).eval()
     start = torch.ones(rows, 2, dtype=torch.int64)
     options = {"do_sample": True, "top_k": 40, "temperature": 0.8, "repetition_penalty": 1.2}
     return timed(lambda _: model.generate(start, max_new_tokens=length, **options)[:, 2:].numel())
 
 
-def _write_gguf(path: Path, config: Config) -> None:
+def _write_gguf(path: Path, sizes: Architecture) -> None:
     """A Llama whose three feed-forward matrices weigh what charlm's two do."""
-    width, inner = config.width, round(config.expansion * config.width * 2 / 3 / 32) * 32
+    width, inner = sizes.width, round(sizes.expansion * sizes.width * 2 / 3 / 32) * 32
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_context_length(1024)
     writer.add_embedding_length(width)
-    writer.add_block_count(config.layers)
+    writer.add_block_count(sizes.layers)
     writer.add_feed_forward_length(inner)
-    writer.add_head_count(config.heads)
-    writer.add_head_count_kv(config.shared_heads)
+    writer.add_head_count(sizes.heads)
+    writer.add_head_count_kv(sizes.shared_heads)
     writer.add_layer_norm_rms_eps(1e-6)
-    writer.add_vocab_size(config.vocab_size)
+    writer.add_vocab_size(sizes.vocab_size)
     writer.add_tokenizer_model("none")
     block = dict.fromkeys(("attn_q", "attn_output"), (width, width))
-    block |= dict.fromkeys(("attn_k", "attn_v"), (config.shared_heads * config.head_size, width))
+    block |= dict.fromkeys(("attn_k", "attn_v"), (sizes.shared_heads * sizes.head_size, width))
     block |= {"ffn_gate": (inner, width), "ffn_up": (inner, width), "ffn_down": (width, inner)}
-    matrices = dict.fromkeys(("token_embd", "output"), (config.vocab_size, width))
+    matrices = dict.fromkeys(("token_embd", "output"), (sizes.vocab_size, width))
     norms = ["output_norm"]
-    for i in range(config.layers):
+    for i in range(sizes.layers):
         matrices |= {f"blk.{i}.{name}": shape for name, shape in block.items()}
         norms += [f"blk.{i}.attn_norm", f"blk.{i}.ffn_norm"]
     rng, q8 = np.random.default_rng(0), gguf.GGMLQuantizationType.Q8_0
@@ -86,9 +88,9 @@ def _write_gguf(path: Path, config: Config) -> None:
     writer.close()
 
 
-def llama(config: Config, rows: int, length: int, path: Path) -> Rate:
+def llama(sizes: Architecture, rows: int, length: int, path: Path) -> Rate:
     """Q8_0 on every core, with no sampling."""
-    _write_gguf(path, config)
+    _write_gguf(path, sizes)
     command = ["llama-batched-bench", "-m", str(path), "-c", "4096", "-t", str(os.cpu_count())]
     command += ["-npp", "2", "-ntg", str(length), "-npl", f"{rows},{rows}"]
 
@@ -101,12 +103,12 @@ def llama(config: Config, rows: int, length: int, path: Path) -> Rate:
     return rate
 
 
-def compare(config: Config, rows: int, length: int, tasks: dict[str, Rate]) -> None:
+def compare(sizes: Architecture, rows: int, length: int, tasks: dict[str, Rate]) -> None:
     """All take turns in every round, so that a machine's slow spells fall on all alike."""
     with tempfile.TemporaryDirectory() as folder:
         peers = {
-            "transformers": transformers(config, rows, length),
-            "llama.cpp": llama(config, rows, length, Path(folder, "model.gguf")),
+            "transformers": transformers(sizes, rows, length),
+            "llama.cpp": llama(sizes, rows, length, Path(folder, "model.gguf")),
         }
         every = tasks | peers
         rounds = [[rate(seed) for rate in every.values()] for seed in range(ROUNDS)]
@@ -132,11 +134,11 @@ if __name__ == "__main__":
             reader = Reader(model, poem_prefix(model.vocab, form), [])
             return sum(len(tokens) for tokens, _ in decode(reader, constraint, POEM_SAMPLING, rng))
 
-        return sum(in_lanes(grow, poet, 16, np.random.default_rng(seed)))
+        return sum(in_beam_groups(grow, poet, 16, np.random.default_rng(seed)))
 
     def poem(seed: int) -> int:
         return 16 * len("".join(charlm.write_poem(poet, candidates=16, seed=seed).lines))
 
-    compare(novelist.config, 1, 200, {"200 characters of novel": timed(novel)})
+    compare(novelist.config.architecture, 1, 200, {"200 characters of novel": timed(novel)})
     tasks = {"16 candidates for a 七绝": timed(candidates), "The same, ranked": timed(poem)}
-    compare(poet.config, 16, 28, tasks)
+    compare(poet.config.architecture, 16, 28, tasks)

@@ -10,9 +10,10 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from benchmarks.timing import seconds
-from charlm.config import Config
-from charlm.models.neural import new_module
-from training.loop.batches import LEARNT
+from charlm.model.config import Architecture
+from charlm.nn.weights import new_module
+from training.batches.rows import LEARNT
+from training.kinds import KINDS
 from training.loop.learner import Learner
 from training.loop.machine import Machine, settled, this_machine
 from training.recipe import checked, completed, read_preset
@@ -40,12 +41,12 @@ class Products(TorchDispatchMode):
 
 
 def measure(characters: int, vocab_size: int, machine: Machine) -> None:
-    settings = completed("novel", characters, read_preset("default"), fine_tuning=False)
-    recipe = settled(checked(settings), characters, machine)
-    config = Config.of_family(
-        "transformer", recipe.model_dump(), kind="novel", script=None, vocab_size=vocab_size
+    settings = completed(
+        KINDS["novel"].defaults, characters, read_preset("default"), fine_tuning=False
     )
-    learner = Learner(new_module(config, recipe.dropout), recipe, machine)
+    recipe = settled(checked(settings), characters, machine)
+    architecture = Architecture.of_family("transformer", recipe.model_dump(), vocab_size)
+    learner = Learner(new_module(architecture, recipe.dropout), recipe, machine)
     tokens = np.random.default_rng(0).integers(vocab_size, size=(recipe.batch, recipe.context + 1))
     roles = np.full(tokens.shape, LEARNT, dtype=np.int8)
     with Products() as products:

@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from charlm.errors import CharlmError
-    from charlm.model import Model, load
+    from charlm.model.load import Model, load
     from charlm.novel.write import continue_novel
-    from charlm.poem.checker import Verdict, check_poem
     from charlm.poem.write import Poem, write_poem
     from charlm.predict import next_tokens
+    from charlm.prosody.checker import Verdict, check_poem
+    from charlm.text.errors import CharlmError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CharlmError",
     "Model",
@@ -26,12 +26,12 @@ __all__ = [
 
 # Imported on first use, so that checking a poem does not pay for loading a model.
 _HOMES = {
-    "CharlmError": "errors",
-    "Model": "model",
-    "load": "model",
+    "CharlmError": "text.errors",
+    "Model": "model.load",
+    "load": "model.load",
     "continue_novel": "novel.write",
-    "Verdict": "poem.checker",
-    "check_poem": "poem.checker",
+    "Verdict": "prosody.checker",
+    "check_poem": "prosody.checker",
     "Poem": "poem.write",
     "write_poem": "poem.write",
     "next_tokens": "predict",

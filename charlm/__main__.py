@@ -1,5 +1,5 @@
 import sys
 
-from charlm.cli import main
+from charlm.cli.commands import main
 
 sys.exit(main())

@@ -5,20 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from charlm import prefix
-from charlm.decode import Reader
-from charlm.errors import check_text, check_whole
-from charlm.model import Model
-from charlm.models.ngram import Ngram
+from charlm.decode.reader import Reader
+from charlm.decode.sampler import Sampling, distribution, penalise
+from charlm.model import prefix
+from charlm.model.load import Model
+from charlm.model.network import log_softmax
+from charlm.model.ngram import Ngram
+from charlm.model.vocab import Floats, Mask
 from charlm.novel.constraint import Repetition
 from charlm.novel.spelling import Spelling
 from charlm.novel.write import MAX_OPENING, as_line
 from charlm.poem.constraint import PoemConstraint
 from charlm.poem.request import lay_out
-from charlm.said import Said
-from charlm.sampler import Sampling, distribution, log_softmax, penalise
-from charlm.script import to_script
-from charlm.vocab import Floats, Mask
+from charlm.text.errors import check_text, check_whole
+from charlm.text.said import Said
+from charlm.text.script import to_script
 
 SHOWN = 20
 

@@ -20,7 +20,6 @@ os.environ.update(
     HF_HUB_DISABLE_XET="1",
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_PROGRESS_BARS="1",
-    CHARLM_CACHE=f"{HOME}/cache",
     GRADIO_ANALYTICS_ENABLED="False",
 )
 
@@ -35,7 +34,7 @@ settings.load_profile("seeded")
 
 import charlm  # noqa: E402
 from benchmarks.server import serving  # noqa: E402
-from tests.support import train  # noqa: E402
+from tests.support import CORPORA, train  # noqa: E402
 
 
 def pytest_unconfigure():
@@ -72,27 +71,16 @@ def novelist():
 
 
 @pytest.fixture(scope="session")
-def poems(poet):
-    """(title, text) pairs. The bundled model writes the tests' corpora, so that none is committed."""
-    forms, titles = ["七绝", "五绝", "七律", "五律"], ["春", "秋夜", "送别", "山居", "江上"]
-    return [
-        (titles[s % 5], charlm.write_poem(poet, form=forms[s % 4], candidates=1, seed=s).text)
-        for s in range(160)
-    ]
+def poems():
+    """(title, text) pairs: 七绝, 五绝, 七律 and 五律 in turn."""
+    return [tuple(line.split(":")) for line in (CORPORA / "poems.txt").read_text("utf-8").split()]
 
 
 @pytest.fixture(scope="session")
-def chapters(novelist):
+def chapters():
     """(heading, paragraphs) pairs."""
-    found = []
-    for seed, numeral in enumerate("一二三四五六"):
-        passages = (
-            charlm.continue_novel(novelist, "话说", length=140, seed=10 * seed + i)
-            for i in range(7)
-        )
-        paragraphs = ["话说" + "".join(passage).replace("\n", "") for passage in passages]
-        found.append((f"第{numeral}回 老英雄灯前说旧事 小书生月下访高人", paragraphs))
-    return found
+    lines = (CORPORA / "chapters.txt").read_text("utf-8").splitlines()
+    return [(lines[at], lines[at + 1 : at + 8]) for at in range(0, len(lines), 8)]
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,8 @@ from urllib.parse import unquote, urlsplit
 
 WRITE_TOKEN, READ_TOKEN = "hf_standInWriteToken", "hf_standInReadToken"
 
+LICENSES = {"mit", "apache-2.0", "cc0-1.0", "cc-by-4.0", "unknown", "other"}  # a part of the Hub's
+
 
 class Refusal(Exception):
     def __init__(self, status, code="", body=None):
@@ -56,7 +58,7 @@ class Fault:
 
 
 def is_large(path):
-    return path.endswith((".safetensors", ".png"))
+    return path.endswith((".safetensors", ".onnx", ".png"))
 
 
 def blob_id(content):
@@ -77,13 +79,21 @@ class StandInHub:
 
     def reset(self):
         self.repos, self.large_files, self.requests, self.faults = {}, {}, [], []
-        self.paid_plan, self.stages = True, ["RUNNING"]
+        self.paid_plan = True
+        # What a Space reports in turn, and last for good. "STAGE old" names the commit before
+        # the head, and "STAGE none" no commit.
+        self.stages = ["RUNNING"]
 
     def model(self, name):
         return self.repos["model", name]
 
     def space(self, name):
         return self.repos["space", name]
+
+    def put_model(self, name, folder):
+        """Commit a folder's files as they are."""
+        repo = self.repos.setdefault(("model", name), Repo())
+        return repo.commit({p.name: p.read_bytes() for p in folder.iterdir() if p.is_file()})
 
     def fail(self, request, outcome, times=10**6):
         self.faults.append(Fault(request, outcome, times))
@@ -109,7 +119,7 @@ class StandInHub:
         if method not in ("GET", "HEAD") and token != WRITE_TOKEN:
             raise Refusal(403 if token else 401)
         if path == "/api/validate-yaml":
-            return {"errors": [], "warnings": []}
+            return self._validate(json.loads(body)["content"])
         if path == "/api/repos/create":
             return self._create(json.loads(body))
         match = re.fullmatch(
@@ -132,6 +142,12 @@ class StandInHub:
         if not hasattr(self, f"_{action}"):
             raise Refusal(404)
         return getattr(self, f"_{action}")(repo, unquote(rest), body)
+
+    def _validate(self, card):
+        license = re.search(r"(?m)^license: (.*)", card)[1]
+        if license not in LICENSES or (license == "other" and "license_name: " not in card):
+            raise Refusal(400, body={"errors": [{"message": '"license" must be one of the list'}]})
+        return {"errors": [], "warnings": []}
 
     def _create(self, asked):
         kind, name = asked.get("type", "model"), f"{asked['organization']}/{asked['name']}"
@@ -223,7 +239,9 @@ class StandInHub:
 
     def _runtime(self, repo, *_):
         stage = self.stages.pop(0) if len(self.stages) > 1 else self.stages[0]
-        return {"stage": stage, "sha": repo.head, "hardware": {"requested": repo.hardware}}
+        stage, _, which = stage.partition(" ")
+        named = {} if which == "none" else {"sha": list(repo.commits)[-2 if which else -1]}
+        return {"stage": stage, "hardware": {"requested": repo.hardware}} | named
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -11,6 +12,9 @@ from dataclasses import dataclass
 import charlm.cli
 import training.cli
 from benchmarks.server import ROOT
+
+CORPORA, STORED = ROOT / "tests" / "corpora", ROOT / "tests" / "stored"
+WITHOUT_EXTRA = {"PYTHONPATH": str(ROOT / "tests" / "without_extra")}
 
 
 @dataclass
@@ -64,6 +68,20 @@ def train_arguments(corpus, kind, out, *more):
 def train(corpus, kind, out, *more):
     assert run_training(*train_arguments(corpus, kind, out, *more)).ok
     return out
+
+
+def stored(name, folder):
+    """A copy of a checkpoint that charlm 0.1.0 saved."""
+    return shutil.copytree(STORED / "format-1" / name, folder / name)
+
+
+def edit(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | changes))
+
+
+def edit_architecture(folder, **changes):
+    architecture = json.loads((folder / "config.json").read_bytes())["architecture"]
+    edit(folder / "config.json", architecture=architecture | changes)
 
 
 def scores(*models, test):

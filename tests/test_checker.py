@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import charlm
-from charlm.poem.rhymes import GROUPS, PING, ZE, look_up
-from charlm.script import to_traditional
+from charlm.prosody.rhymes import GROUPS, PING, ZE, look_up
+from charlm.text.script import to_traditional
 from tests.support import run_charlm, run_python
 
 TOWER = "白日依山尽，黄河入海流。欲穷千里目，更上一层楼。"

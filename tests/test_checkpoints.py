@@ -7,23 +7,19 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 import charlm
-from charlm.config import Config
-from charlm.decode import Reader
-from charlm.model import BUNDLED
-from charlm.models import pick
-from charlm.models.neural import TorchNetwork, new_module
-from charlm.sampler import log_probs_of, log_softmax
-from tests.support import run_charlm, train
+from charlm.decode.reader import Reader
+from charlm.model.config import Architecture
+from charlm.model.network import log_probs_of, log_softmax, select_rows
+from charlm.model.source import BUNDLED
+from charlm.nn.network import TorchNetwork
+from charlm.nn.weights import new_module
+from tests.support import edit, edit_architecture, run_charlm, train
 from training.recipe import Recipe
 
 
 @pytest.fixture
 def folder(tmp_path, tiny_poet):
     return shutil.copytree(tiny_poet, tmp_path / "model")
-
-
-def edit(path, **changes):
-    path.write_text(json.dumps(json.loads(path.read_bytes()) | changes))
 
 
 def refusal(folder):
@@ -37,7 +33,7 @@ POINTER = LOOKUPS | {"window": 5}
 def random_module(family, **options):
     torch.manual_seed(0)
     sizes = Recipe(**{"width": 32, "layers": 2, "heads": 4, "context": 16} | options).model_dump()
-    module = new_module(Config.of_family(family, sizes, kind="novel", script=None, vocab_size=20))
+    module = new_module(Architecture.of_family(family, sizes, vocab_size=20))
     for parameter in module.parameters():
         torch.nn.init.normal_(parameter, std=0.3)
     return module.eval()
@@ -56,7 +52,7 @@ def test_cached_steps_agree_with_the_loss_that_is_learnt(family, options):
     tokens[:, :4] = tokens[0, :4]
     expected = network.score(tokens)
     _, state = network.step(tokens[:1, :4], network.start())
-    state = pick(state, np.zeros(3, dtype=int))
+    state = select_rows(state, np.zeros(3, dtype=int))
     for start, end in [(4, 5), (5, 8), *((i, i + 1) for i in range(8, 16))]:
         logits, state = network.step(tokens[:, start:end], state)
         stepped = log_probs_of(tokens[:, end], logits)
@@ -73,7 +69,7 @@ def test_texts_packed_into_a_row_do_not_see_each_other():
 @pytest.mark.parametrize("window", [0, 8])
 def test_decoding_past_the_context_agrees_with_scoring(tmp_path, corpora, chapters, window):
     from training.corpus.documents import Document
-    from training.scoring import token_losses
+    from training.evaluation.scoring import token_losses
 
     run = train(corpora / "旧事.txt", "novel", tmp_path, "--steps", 30, "--window", window)
     model, text = charlm.load(run), "".join(chapters[0][1][:2])
@@ -81,7 +77,7 @@ def test_decoding_past_the_context_agrees_with_scoring(tmp_path, corpora, chapte
     for token in model.vocab.encode(text):
         losses.append(-log_softmax(reader.logits)[0, token])
         reader.read(np.array([[token]]))
-    assert len(text) > 2 * model.config.context
+    assert len(text) > 2 * model.config.architecture.context
     np.testing.assert_allclose(losses, token_losses(model, [Document(text)])[:-1], atol=0.05)
 
 
@@ -91,7 +87,7 @@ def test_the_weights_file_stands_for_its_folder(folder):
 
 
 @pytest.mark.parametrize(
-    "name", ["config.json", "vocab.json", "model.safetensors", "seen.safetensors"]
+    "name", ["config.json", "vocab.json", "model.safetensors", "seen.safetensors", "graph.onnx"]
 )
 def test_a_truncated_or_missing_file(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:-9])
@@ -103,18 +99,37 @@ def test_a_truncated_or_missing_file(folder, name):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format_version": 2, "family": "new"}, "upgrade charlm"),
+        ({"format_version": 3, "family": "new"}, "upgrade charlm"),
         ({"format_version": None}, "not a charlm checkpoint"),
-        ({"width": 4096, "layers": 48}, "shapes"),
-        ({"width": 10**9}, "width"),
-        ({"heads": 7}, "heads"),
-        ({"vocab_size": 99}, "vocabulary does not match"),
         ({"kind": "novel"}, "needs the symbol"),
     ],
 )
 def test_a_config_that_does_not_fit(folder, changes, cause):
     edit(folder / "config.json", **changes)
     assert cause in refusal(folder)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"width": 4096, "layers": 48}, "shapes"),
+        ({"context": 200}, "shapes"),
+        ({"width": 10**9}, "width"),
+        ({"heads": 7}, "heads"),
+        ({"vocab_size": 99}, "vocabulary does not match"),
+    ],
+)
+def test_an_architecture_that_does_not_fit(folder, changes, cause):
+    edit_architecture(folder, **changes)
+    assert cause in refusal(folder)
+
+
+def test_a_form_that_a_model_has_no_symbol_for_is_written_all_the_same(folder):
+    symbols = json.loads((folder / "vocab.json").read_bytes())["symbols"]
+    edit(folder / "vocab.json", symbols=[s.replace("五律", "排律") for s in symbols])
+    save_file(load_file(folder / "model.safetensors"), folder / "model.safetensors")  # no digest
+    poem = charlm.write_poem(charlm.load(folder), form="五律", seed=0)
+    assert poem.form == "五律" and charlm.check_poem(poem.text).regulated
 
 
 def test_another_vocabulary_of_the_same_size(folder):
@@ -132,6 +147,12 @@ def test_weights_that_are_not_numbers(folder):
     assert "not finite" in refusal(folder)
 
 
+def test_weights_of_another_shape(folder):
+    weights = load_file(folder / "model.safetensors")
+    save_file(weights | {"head.bias": weights["head.bias"][1:]}, folder / "model.safetensors")
+    assert "shapes" in refusal(folder)
+
+
 def test_a_mistyped_folder_is_not_looked_for_on_the_hub(hub, tmp_path, monkeypatch):
     (tmp_path / "runs").mkdir()
     monkeypatch.chdir(tmp_path)
@@ -140,4 +161,4 @@ def test_a_mistyped_folder_is_not_looked_for_on_the_hub(hub, tmp_path, monkeypat
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_the_bundled_models_are_small(name):
-    assert sum(file.stat().st_size for file in BUNDLED[name].iterdir()) <= 32 * 10**6
+    assert sum(file.stat().st_size for file in BUNDLED[name].iterdir()) <= 45 * 10**6

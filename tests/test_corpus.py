@@ -8,12 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from charlm.script import to_traditional
+from charlm.text.script import to_traditional
 from tests.support import run_training
-from training.corpus import read_corpus
 from training.corpus.documents import Document
 from training.corpus.files import MAX_BYTES
-from training.corpus.prepare import split
+from training.kinds import KINDS
 
 ENCODINGS = st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "gb18030"])
 LINE_ENDS = st.sampled_from(["\n", "\r\n", "\r"])
@@ -87,7 +86,7 @@ NOVEL_LAYOUTS = {
 def read(folder, text, kind, suffix="txt", encoding="utf-8", end="\n"):
     path = folder / f"书.{suffix}"
     path.write_bytes(text.replace("\n", end).encode(encoding))
-    return read_corpus([path], kind).documents
+    return KINDS[kind].read([path]).documents
 
 
 @pytest.mark.parametrize("layout", POEM_LAYOUTS)
@@ -117,7 +116,7 @@ def test_a_whole_novel_on_one_line(tmp_path, chapters):
 def test_a_folder_of_numbered_files_is_one_book(tmp_path, chapters):
     for number, (heading, paragraphs) in enumerate(chapters, 8):
         (tmp_path / f"{number}.txt").write_text("\n".join([heading, *paragraphs]), "utf-8")
-    found = [(d.title, d.book) for d in read_corpus([tmp_path], "novel").documents]
+    found = [(d.title, d.book) for d in KINDS["novel"].read([tmp_path]).documents]
     assert found == [(heading, tmp_path.name) for heading, _ in chapters]
 
 
@@ -191,14 +190,14 @@ def test_near_duplicates_stay_on_one_side(poems):
     documents = [Document(text) for _, text in poems] + [
         Document("某" + text[1:-2] + "某。") for _, text in poems
     ]
-    data = split(documents, "poem")
+    data = KINDS["poem"].split(documents)
     assert data.validation
     assert not {d.text[1:-2] for d in data.training} & {d.text[1:-2] for d in data.validation}
 
 
 def test_each_book_is_split_in_reading_order(chapters):
     documents = [Document("\n".join(ps), h, "甲乙"[i // 3]) for i, (h, ps) in enumerate(chapters)]
-    data = split(documents, "novel")
+    data = KINDS["novel"].split(documents)
     for book in "甲乙":
         whole, begun, ended = (
             "".join(d.text for d in side if d.book == book).replace("\n", "")

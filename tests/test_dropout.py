@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from charlm.models.dropout import Dropout
+from charlm.nn.dropout import Dropout
 
 
 @pytest.mark.parametrize("share", [0.001, 0.1, 0.5, 0.9])

@@ -1,19 +1,22 @@
-import shutil
 from itertools import pairwise
 
 import numpy as np
 import pytest
 
 import charlm
-from charlm.checkpoint import Checkpoint
-from charlm.engine.graphs import graphs_of
-from charlm.engine.runtime import Engine
-from charlm.model import BUNDLED
-from charlm.models.neural import TorchNetwork, load_module, stored_weights
-from charlm.sampler import log_probs_of
+from charlm.model.checkpoint import GRAPH, Checkpoint
+from charlm.model.config import FORMAT_VERSION, Config
+from charlm.model.engine.binding import Binder
+from charlm.model.engine.graph import checked_graph
+from charlm.model.engine.runtime import Engine
+from charlm.model.network import log_probs_of
+from charlm.model.source import BUNDLED
+from charlm.nn.export import export_graphs
+from charlm.nn.network import TorchNetwork
+from charlm.nn.weights import load_module, stored_weights
 from tests.support import run_python
 from tests.test_checker import VERDICTS
-from tests.test_checkpoints import LOOKUPS, POINTER, edit, random_module
+from tests.test_checkpoints import LOOKUPS, POINTER, random_module
 
 
 @pytest.fixture
@@ -23,13 +26,15 @@ def tokens(poet):
 
 def _int8_error(kind, tokens):
     checkpoint = Checkpoint.read(BUNDLED[kind], kind)
-    exact = TorchNetwork(load_module(checkpoint.config, checkpoint.weights)).score(tokens)
+    exact = TorchNetwork(load_module(checkpoint.config.architecture, checkpoint.weights)).score(
+        tokens
+    )
     return (charlm.load(kind).network.score(tokens) - exact)[:, 1:]
 
 
 def test_int8_stays_close_to_the_torch_module(tokens, novelist, chapters):
     prose = np.array([[1, *novelist.vocab.encode("".join(chapters[0][1]))]])
-    prose = prose[:, : novelist.config.context]
+    prose = prose[:, : novelist.config.architecture.context]
     for error in (_int8_error("poem", tokens), _int8_error("novel", prose)):
         assert abs(error.mean()) < 0.02 and np.abs(error).mean() < 0.15
 
@@ -47,18 +52,26 @@ def test_prose_read_token_by_token_gets_the_scores_that_eval_reports(novelist, c
 
 
 @pytest.mark.parametrize(
-    "options",
+    ("family", "options"),
     [
-        *({}, {"kv_heads": 1}),
-        *(LOOKUPS, LOOKUPS | {"kv_heads": 2, "tied": True}),
-        *(POINTER, POINTER | {"kv_heads": 2}),
+        *((family, {"embedding": 8}) for family in ("lstm", "gru", "rnn", "transformer")),
+        *(
+            ("transformer", o)
+            for o in ({"kv_heads": 1}, LOOKUPS, POINTER, POINTER | {"kv_heads": 2})
+        ),
+        ("transformer", LOOKUPS | {"kv_heads": 2, "tied": True}),
+        ("transformer", POINTER | {"heads": 1}),  # its values' tables have the embedding's shape
     ],
 )
-def test_the_fused_graph_computes_what_the_module_does(options):
+def test_the_graph_computes_what_the_module_does(family, options):
     """Too narrow to be quantised, so the two must agree closely."""
-    module = random_module("transformer", **options | {"width": 24, "context": 300})
-    config, weights = module.config, stored_weights(module)
-    engine, exact = Engine(config, weights), TorchNetwork(load_module(config, weights))
+    module = random_module(family, **options | {"width": 24, "context": 300})
+    config = Config(
+        format_version=FORMAT_VERSION, kind="novel", script=None, architecture=module.sizes
+    )
+    weights = stored_weights(module)
+    engine = Engine(Checkpoint(config, None, weights, None, export_graphs(config)))
+    exact = TorchNetwork(load_module(module.sizes, weights))
     tokens = np.random.default_rng(0).integers(20, size=(3, 300))
     np.testing.assert_allclose(engine.score(tokens), exact.score(tokens), atol=1e-3)
     state = engine.start(3)
@@ -71,7 +84,9 @@ def test_the_fused_graph_computes_what_the_module_does(options):
 def test_no_product_can_saturate_a_processor_without_vnni():
     """Such a processor adds two products of an unsigned and a signed byte in 16 bits."""
     checkpoint = Checkpoint.read(BUNDLED["poem"], "poem")
-    arrays = graphs_of(checkpoint.config, checkpoint.weights).values()
+    binder = Binder(checkpoint.weights, checkpoint.config.batched)
+    binder.bind(checked_graph(checkpoint.graphs[GRAPH], checkpoint.config.architecture))
+    arrays = binder.arrays.values()
     largest = max(np.abs(array.astype(int)).max() for array in arrays if array.dtype == np.int8)
     assert 2 * 255 * largest < 2**15
 
@@ -82,47 +97,17 @@ def test_the_two_graphs_of_prose_share_their_weights(novelist):
     assert novelist.network.memory < 0.85 * stored
 
 
-def test_the_first_load_imports_no_torch_and_still_names_a_fault(tmp_path, tiny_poet):
-    folder, env = shutil.copytree(tiny_poet, tmp_path / "model"), {"CHARLM_CACHE": str(tmp_path)}
-    script = "import sys, charlm; print(charlm.write_poem(charlm.load(sys.argv[1]), seed=1), *sys.modules)"
-    poem, *modules = run_python("-c", script, folder, env=env).ok.out.split()
-    assert poem == charlm.write_poem(charlm.load(folder), seed=1).text and "torch" not in modules
-    edit(folder / "config.json", layers=7)
-    assert "shapes" in run_python("-m", "charlm", "poem", "--model", folder, env=env).error
+@pytest.mark.parametrize("kind", BUNDLED)
+def test_the_bundled_graphs_are_those_of_todays_modules(kind):
+    checkpoint = Checkpoint.read(BUNDLED[kind], kind)
+    assert checkpoint.graphs == export_graphs(checkpoint.config)
 
 
-def test_the_graph_is_cached_and_a_damaged_one_is_made_anew(tmp_path, monkeypatch, tiny_poet):
-    monkeypatch.setenv("CHARLM_CACHE", str(tmp_path))
-    expected = charlm.write_poem(charlm.load(tiny_poet), seed=1)
-    (graph,) = tmp_path.iterdir()
-    made = graph.stat().st_mtime_ns
-    assert charlm.load(tiny_poet) and graph.stat().st_mtime_ns == made
-
-    whole = graph.read_bytes()
-    graph.write_bytes(whole[:-1000] + bytes(1000))
-    assert charlm.write_poem(charlm.load(tiny_poet), seed=1) == expected
-    assert graph.read_bytes() == whole
-
-
-def test_a_cache_that_cannot_be_written_is_no_obstacle(tmp_path, monkeypatch, tiny_poet):
-    (tmp_path / "file").touch()
-    monkeypatch.setenv("CHARLM_CACHE", str(tmp_path / "file" / "cache"))
-    assert charlm.write_poem(charlm.load(tiny_poet)).text
-
-
-def test_onnx_runtime_keeps_no_device_id_and_no_events_to_report(tmp_path, monkeypatch, tiny_poet):
+def test_loading_writes_no_cache_and_onnx_runtime_no_device_id(tmp_path, monkeypatch, tiny_poet):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     home = dict.fromkeys(("HOME", "XDG_CACHE_HOME"), str(tmp_path))
     assert run_python("-m", "charlm", "poem", "--model", tiny_poet, env=home).ok.out
     assert not list(tmp_path.iterdir())
-
-
-def test_the_export_does_not_wait_for_the_import_of_torchs_compiler(tmp_path, tiny_poet):
-    script = "import sys, torch, charlm; charlm.load(sys.argv[1]); print(*sys.modules)"
-    modules = run_python(
-        "-c", script, tiny_poet, env={"CHARLM_CACHE": str(tmp_path)}
-    ).ok.out.split()
-    assert "charlm.engine.export" in modules and "torch._dynamo" not in modules
 
 
 def test_seeded_text_is_the_same_on_one_core(monkeypatch, poet, novelist, chapters):
@@ -130,6 +115,6 @@ def test_seeded_text_is_the_same_on_one_core(monkeypatch, poet, novelist, chapte
         prose = charlm.continue_novel(novelist, "".join(chapters[0][1])[:500], length=100, seed=1)
         return charlm.write_poem(poet, seed=1).text, "".join(prose)
 
-    monkeypatch.setattr("charlm.engine.runtime._cores", lambda: 1)
+    monkeypatch.setattr("charlm.model.engine.runtime._cores", lambda: 1)
     alone = charlm.load("poem"), charlm.load("novel")
     assert alone[1].network is not novelist.network and written(*alone) == written(poet, novelist)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from charlm.sampler import log_softmax
+from charlm.model.network import log_softmax
 from tests.support import run_training, scores
 
 

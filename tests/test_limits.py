@@ -1,11 +1,10 @@
 """Input past a limit is refused by a process that has little memory and CPU time to spend."""
 
-import json
 import shutil
 
 import pytest
 
-from tests.support import run_python
+from tests.support import edit, edit_architecture, run_python, stored
 
 CAPPED = """
 import resource, sys
@@ -56,9 +55,11 @@ def test_standard_input():
     ],
 )
 def test_a_checkpoints_sizes(tmp_path, tiny_poet, sizes, cause):
-    config = shutil.copytree(tiny_poet, tmp_path / "model") / "config.json"
-    config.write_text(json.dumps(json.loads(config.read_bytes()) | sizes))
-    assert cause in refusal("charlm", "poem", "--model", config.parent)
+    new, old = shutil.copytree(tiny_poet, tmp_path / "model"), stored("poem", tmp_path)
+    edit_architecture(new, **sizes)
+    edit(old / "config.json", **sizes)
+    for folder in (new, old):
+        assert cause in refusal("charlm", "poem", "--model", folder)
 
 
 @pytest.mark.parametrize(

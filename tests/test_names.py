@@ -7,24 +7,27 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import load_file
 
-from charlm import prefix
-from charlm.vocab import UNKNOWN_ID, Vocab
+from charlm.model import prefix
+from charlm.model.vocab import UNKNOWN_ID, Vocab
 from tests.support import train
+from training.batches.names import find_names
+from training.batches.rows import LEARNT
 from training.corpus.documents import Document
-from training.loop.batches import LEARNT, make_epoch
-from training.loop.names import find_names
+from training.kinds import KINDS
 from training.recipe import Recipe
-from training.sequences import sequences
 
 HEROES = ["赵虎", "钱子青", "孙兰", "李大成", "周通", "吴用", "郑恩", "王英"]
 BOOKS = [f"次日，{hero}道：“走罢。”众人道：“好。”忽见{hero}去了。" * 40 for hero in HEROES]
-VOCAB = Vocab.build([*BOOKS, "\n"], prefix.symbols("novel", HEROES), 1)
+VOCAB = Vocab.build(
+    [*BOOKS, "\n"], [*prefix.REQUIRED["novel"], *map(prefix.book_symbol, HEROES)], 1
+)
 
 
 def windows(swap_names, seed, books=BOOKS):
     chapters = [Document(text, book=name) for text, name in zip(books, HEROES, strict=False)]
-    texts = list(sequences(chapters, "novel", VOCAB))
-    epoch = make_epoch(texts, "novel", VOCAB, Recipe(context=100, swap_names=swap_names), seed, 0)
+    texts = list(KINDS["novel"].sequences(chapters, VOCAB))
+    recipe, rng = Recipe(context=100, swap_names=swap_names), np.random.default_rng(seed)
+    epoch = KINDS["novel"].epoch(texts, VOCAB, recipe, 0, rng)
     tokens, roles = epoch.rows(np.arange(len(epoch.offsets)))
     assert ((roles == LEARNT) == (tokens != UNKNOWN_ID))[:, 1:].all()
     return ["".join(VOCAB.tokens[token] for token in row if token) for row in tokens]

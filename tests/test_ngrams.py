@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import charlm
-from charlm.sampler import log_softmax
+from charlm.model.network import log_softmax
 from tests.support import run_charlm, scores, train
 
 CATS = "the cat sat\n" * 3 + "a cat ran .\n" * 2 + "my cat ate fish\n"

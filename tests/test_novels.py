@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import charlm
-from charlm.script import script_of
+from charlm.text.script import script_of
 from tests.support import run_charlm, run_python
 
 

@@ -1,14 +1,16 @@
-import re
 import shutil
+import subprocess
+import sys
 import zipfile
 
+import pytest
 from gradio_client import Client
 
 from benchmarks.server import ROOT, serving
-from tests.support import run_python
+from tests.support import WITHOUT_EXTRA, run_charlm, run_python, stored
 
 
-def test_the_wheel_works_outside_the_checkout(tmp_path):
+def test_the_wheel_works_outside_the_checkout_with_no_torch(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for folder in ("charlm", "training"):
         shutil.copytree(ROOT / folder, source / folder)
@@ -29,11 +31,43 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     assert run_python("-c", "import charlm; print(charlm.__file__)", cwd=site).ok.out.startswith(
         str(site)
     )
-    assert len(run_python("-m", "charlm", "poem", "--json", cwd=site).records[0]["text"]) == 32
-    with serving("-m", "charlm", "serve", cwd=site) as (url, *_):
+    assert (
+        len(
+            run_python("-m", "charlm", "poem", "--json", cwd=site, env=WITHOUT_EXTRA).records[0][
+                "text"
+            ]
+        )
+        == 32
+    )
+    with serving("-m", "charlm", "serve", cwd=site, env=WITHOUT_EXTRA) as (url, *_):
         assert len(Client(url, verbose=False).predict(length=30, api_name="/novel")["text"]) >= 30
 
 
-def test_charlm_never_imports_training():
-    for path in (ROOT / "charlm").rglob("*.py"):
-        assert not re.search(r"(?m)^\s*(from|import) training", path.read_text("utf-8")), path
+def test_what_needs_the_train_extra_names_the_command_that_installs_it(tmp_path, corpora):
+    assert run_python("-m", "training", "--help", env=WITHOUT_EXTRA).ok
+    for command in (
+        ("training", "train", corpora / "poems.txt", "--kind", "poem", "--out", tmp_path / "run"),
+        ("training", "deploy", "me/verse"),
+        ("charlm", "poem", "--model", stored("poem", tmp_path)),
+    ):
+        error = run_python("-m", *command, env=WITHOUT_EXTRA).error
+        assert error.endswith(f"{sys.executable} -m charlm install-train")
+
+
+@pytest.mark.parametrize(
+    ("platform", "gpu", "cpu_build"),
+    [("linux", None, True), ("linux", "nvidia-smi", False), ("darwin", None, False)],
+)
+def test_linux_without_a_gpu_gets_the_cpu_build_of_torch(monkeypatch, platform, gpu, cpu_build):
+    calls = []
+
+    def pip(command):
+        calls.append(" ".join(command))
+        return subprocess.CompletedProcess(command, 0)
+
+    monkeypatch.setattr(subprocess, "run", pip)
+    monkeypatch.setattr(sys, "platform", platform)
+    monkeypatch.setattr(shutil, "which", lambda _: gpu)
+    assert run_charlm("install-train").ok
+    assert ("whl/cpu" in calls[0]) == cpu_build and "torch==2.13.0" in calls[0]
+    assert "onnx" in calls[-1] and "pytest" not in calls[-1] and "index-url" not in calls[-1]

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 import charlm
 from benchmarks.server import serving
 from benchmarks.visitor import Busy, Visitor
-from charlm.embed import iframe_snippet
-from charlm.script import script_of
+from charlm.text.script import script_of
+from charlm.ui.embed import iframe_snippet
 from tests.browser import blog, chromium, look, proxy, ready, visit
 from tests.support import run_training, train_arguments
 from tests.test_checker import TOWER, VERDICTS, VILLAGE

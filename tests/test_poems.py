@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import charlm
-from charlm.poem.forms import FORMS, punctuate
-from charlm.poem.rhymes import GROUPS, TONE_NAMES, look_up
-from charlm.poem.usage import words_of
-from charlm.script import script_of
-from charlm.seen import fingerprints
+from charlm.model.seen import fingerprints
+from charlm.prosody.forms import FORMS, punctuate
+from charlm.prosody.rhymes import GROUPS, TONE_NAMES, look_up
+from charlm.prosody.usage import words_of
+from charlm.text.script import script_of
 from tests.support import run_charlm
 from tests.test_checker import GRASS, LODGING, TOWER, VERDICTS, VILLAGE
 
@@ -162,7 +162,7 @@ def test_themes_steer_and_modern_words_get_a_notice(poet):
 
 def test_a_poem_with_nothing_given_takes_one_of_the_models_themes(poet, tiny_poet):
     chosen = {charlm.write_poem(poet, candidates=1, seed=seed).theme for seed in range(10)}
-    assert len(chosen) > 5 and chosen <= set(poet.config.themes)
+    assert len(chosen) > 5 and chosen <= set(poet.config.offers.themes)
     assert charlm.write_poem(poet, theme="邊塞", candidates=1).theme == "边塞"
     assert charlm.write_poem(poet, "松风", candidates=1).theme == ""
     assert charlm.write_poem(charlm.load(tiny_poet), free=True).theme == ""

@@ -14,6 +14,7 @@ FILES = {
     "vocab.json",
     "model.safetensors",
     "seen.safetensors",
+    "graph.onnx",
     "training.json",
     "README.md",
     "loss.png",
@@ -71,6 +72,22 @@ def test_a_dry_run_writes_nothing(hub, tiny_poet):
     )
 
 
+def test_a_dry_run_shows_its_plan_without_the_hub(hub, tiny_poet, no_waiting):
+    hub.fail("", "drop")
+    ran = publish(tiny_poet, "--dry-run", "--tag", "v1").ok
+    assert "upload graph.onnx" in ran.out and "tag v1" in ran.out and "check the network" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("given", "fields"), [("CC0-1.0", ("cc0-1.0", None)), ("other:mine-1", ("other", "mine-1"))]
+)
+def test_licences(hub, tiny_poet, given, fields):
+    assert "cc0-1.0" in publish(tiny_poet, "--license", "cc0").error and not writes(hub)
+    assert publish(tiny_poet, "--license", given).ok
+    data = ModelCard(hub.model("me/poet").files["README.md"].decode()).data
+    assert (data.license, data.license_name) == fields
+
+
 def test_only_the_models_stale_files_go(hub, tiny_poet, tmp_path, corpora):
     assert publish(tiny_poet).ok
     repo = hub.model("me/poet")
@@ -78,7 +95,7 @@ def test_only_the_models_stale_files_go(hub, tiny_poet, tmp_path, corpora):
     ngram = train(corpora / "poems.txt", "poem", tmp_path, "--preset", "ngram")
     assert "give its training text away" in publish(ngram).error
     assert publish(ngram, "--force", "--license", "cc-by-4.0").ok
-    assert set(repo.files) == FILES - {"loss.png"} | {".gitattributes", "notes.txt"}
+    assert set(repo.files) == FILES - {"loss.png", "graph.onnx"} | {".gitattributes", "notes.txt"}
     assert ModelCard(repo.files["README.md"].decode()).data.license == "cc-by-4.0"
 
 
@@ -203,7 +220,9 @@ def test_loading_tells_its_failures_apart(hub, tiny_poet, monkeypatch, no_waitin
     assert "check the name" in refusal("me/peot")
     assert "no such revision" in refusal("me/poet@v9")
     repo = hub.model("me/poet")
-    assert "no vocab.json" in refusal(f"me/poet@{repo.commit({'config.json': b'{}'})}")
+    assert "no vocab.json" in refusal(
+        f"me/poet@{repo.commit({'config.json': repo.files['config.json']})}"
+    )
     offline = run_python(
         "-m",
         "charlm",

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import charlm
-from charlm.sampler import Sampling, distribution, penalise, sample
+from charlm.decode.sampler import Sampling, distribution, penalise, sample
 
 LOGITS = arrays(np.float32, (2, 12), elements=st.floats(-30, 30, width=32))
 MASKS = arrays(bool, (2, 12)).filter(lambda mask: mask.any(1).all())

@@ -12,7 +12,15 @@ from safetensors.numpy import load_file
 
 import charlm
 from benchmarks.server import ROOT, free_port
-from tests.support import run_charlm, run_python, run_training, scores, train, train_arguments
+from tests.support import (
+    WITHOUT_EXTRA,
+    run_charlm,
+    run_python,
+    run_training,
+    scores,
+    train,
+    train_arguments,
+)
 
 SMALL = ("--width", 32, "--embedding", 16, "--batch", 4, "--steps", 6)
 
@@ -37,7 +45,7 @@ def test_every_family_trains_evaluates_publishes_and_writes(hub, tmp_path, corpo
         )
         (score,) = scores(run, test=corpora / test)
         assert (
-            2 < score["nll"] < np.log(charlm.load(run).config.vocab_size) + 1
+            2 < score["nll"] < np.log(charlm.load(run).config.architecture.vocab_size) + 1
             and not score["overlap"]
         )
         assert run_training("publish", run, "--repo", f"me/{kind}", "--force").ok
@@ -47,6 +55,8 @@ def test_every_family_trains_evaluates_publishes_and_writes(hub, tmp_path, corpo
         "novel", "--model", "me/novel", "--heading", "--style", "旧事", "--json"
     ).records
     assert len(record["text"]) >= 300
+    for kind in ("poem", "novel"):  # as in a Space
+        assert run_python("-m", "charlm", kind, "--model", f"me/{kind}", env=WITHOUT_EXTRA).ok.out
     assert len(run_charlm("next", "话说", "--model", "me/novel", "--json").records) == 20
 
 
@@ -202,6 +212,10 @@ def test_a_nan_loss_stops_the_run_and_keeps_good_weights(tmp_path, corpora):
         (None, ["--unit", "word"], "--kind lines"),
         (None, ["--width", 4096, "--layers", 48], "limit"),
         (None, ["--swap-names", 2], "swap_names"),
+        (None, ["--license", "cc0"], "cc0-1.0"),
+        (None, ["--license", "apache2"], "apache-2.0"),
+        (None, ["--license", "cc-by"], "cc-by-"),
+        (None, ["--license", "other"], "other:NAME"),
         (None, ["--from", "poem"], "needs a novel model"),
         (None, ["--from", "novel", "--width", 64], "cannot change"),
     ],
@@ -227,7 +241,7 @@ def test_flags_override_a_preset_file(tmp_path, corpora):
         "--steps",
         2,
     )
-    config = charlm.load(run).config
+    config = charlm.load(run).config.architecture
     assert (config.family, config.width, config.layers, metrics(run)[-1]["step"]) == (
         "gru",
         24,
@@ -276,7 +290,7 @@ def test_fine_tuning_starts_from_what_the_base_knew_when_ids_move(tmp_path, corp
     tuned = train(corpora / "新书.txt", "novel", tmp_path / "tuned", *unmoved)
     old, new = charlm.load(base), charlm.load(tuned)
     assert (
-        5 < old.config.pairs == new.config.pairs < 500
+        5 < old.config.architecture.pairs == new.config.architecture.pairs < 500
         and old.vocab.ids["天"] != new.vocab.ids["天"]
     )
     before, after = (

@@ -6,41 +6,17 @@ from itertools import islice
 
 from huggingface_hub import ModelCardData
 
-from charlm import prefix
-from charlm.errors import CharlmError, shown
-from charlm.model import Model
+from charlm.model import prefix
+from charlm.model.load import Model, Opened
 from training.corpus.documents import Document
-from training.corpus.prepare import passage_prints
-from training.opened import Opened
+from training.kinds import KINDS
+from training.licenses import card_license
 from training.recipe import used_settings
 from training.record import Record
-from training.samples import sample_text
 
 CARD, PLOT = "README.md", "loss.png"
 
-_DOES = {
-    "poem": "writes classical Chinese poems: 七绝, 五绝, 七律 and 五律",
-    "novel": "continues Chinese prose",
-    "lines": "writes a sentence at a time",
-}
-_LIMITS = {
-    "poem": "charlm's decoder guarantees tone and rhyme, not sense: a poem may wander, force a "
-    "rhyme or lean on stock phrases, and 对仗 is likely at best. No line is one of the corpus, but "
-    "a line may differ from one by a single character.",
-    "novel": "It writes sentences in the manner of its books, but follows no plot and keeps no "
-    "facts: even where it keeps a name, it loses track of who said or did what. It may repeat the "
-    "prejudices of its books.",
-    "lines": "It imitates its training text and knows nothing else.",
-}
 _SAMPLES = 3
-
-
-def check_license(name: str) -> str:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9.+-]{0,40}", name.lower()):
-        raise CharlmError(
-            f"--license takes a Hub identifier such as mit or cc-by-4.0, not {shown(name)}."
-        )
-    return name.lower()
 
 
 def card_files(opened: Opened, record: Record, repo: str | None = None) -> dict[str, bytes]:
@@ -52,7 +28,7 @@ def card_files(opened: Opened, record: Record, repo: str | None = None) -> dict[
         _data(opened.model, record),
         _training(opened.model, record, plotted=bool(files)),
         _samples(opened.model),
-        f"## Limits\n\n{_LIMITS[opened.model.config.kind]}",
+        f"## Limits\n\n{KINDS[opened.model.config.kind].limits}",
     ]
     return files | {CARD: ("\n\n".join(filter(None, sections)) + "\n").encode()}
 
@@ -88,26 +64,24 @@ def _metadata(model: Model, record: Record) -> str:
     index = {"model-index": [{"name": f"charlm-{model.config.kind}", "results": results}]}
     data = ModelCardData(
         language="zh" if model.config.script else None,
-        license=record.license,
         library_name="charlm",
         pipeline_tag="text-generation",
-        tags=["charlm", model.config.kind, model.config.family],
-        **(index if results else {}),  # type: ignore[arg-type]
+        tags=["charlm", model.config.kind, model.config.architecture.family],
+        **card_license(record.license) | (index if results else {}),  # type: ignore[arg-type]
     )
     return f"---\n{data.to_yaml()}\n---"
 
 
 def _introduction(opened: Opened, repo: str | None) -> str:
     config, name = opened.model.config, repo or "FOLDER"
-    command, call = ("poem", "write_poem(model).text") if config.kind == "poem" else ("novel", None)
-    call = f"charlm.{call}" if call else '"".join(charlm.continue_novel(model))'
+    kind = KINDS[config.kind]
     return (
         f"# charlm {config.kind} model\n\n"
-        f"A {opened.model.vocab.unit}-level {config.family} of {opened.checkpoint.parameters:,} "
-        f"parameters and {config.vocab_size:,} tokens that {_DOES[config.kind]}. "
+        f"A {opened.model.vocab.unit}-level {config.architecture.family} of {opened.checkpoint.parameters:,} "
+        f"parameters and {config.architecture.vocab_size:,} tokens that {kind.does}. "
         "It runs on a CPU with charlm (the `charlm-zh` distribution).\n\n"
-        f"```sh\ncharlm {command} --model {name}\n```\n\n"
-        f'```python\nimport charlm\n\nmodel = charlm.load("{name}")\nprint({call})\n```'
+        f"```sh\ncharlm {kind.command} --model {name}\n```\n\n"
+        f'```python\nimport charlm\n\nmodel = charlm.load("{name}")\nprint({kind.call})\n```'
     )
 
 
@@ -155,17 +129,14 @@ def _training(model: Model, record: Record, plotted: bool) -> str:
 
 
 def _samples(model: Model) -> str:
-    def is_new(text: str) -> bool:  # a model that has learnt its text by heart must not publish it
-        return not model.seen.has_lines(
-            passage_prints([Document(text)], model.config.kind)[0]
-        ).any()
+    kind = KINDS[model.config.kind]
 
-    texts = islice(
-        filter(is_new, (sample_text(model, seed) for seed in range(4 * _SAMPLES))), _SAMPLES
-    )
-    body = "\n".join(texts)
-    unaided = ", with no help from the rules of tone and rhyme" * (model.config.kind == "poem")
-    return f"## Samples\n\nAt the default settings{unaided}.\n\n{_fenced(body)}" if body else ""
+    def is_new(text: str) -> bool:  # a model that has learnt its text by heart must not publish it
+        return not model.seen.has_lines(kind.passage_prints([Document(text)])[0]).any()
+
+    texts = (kind.sample(model, seed) for seed in range(4 * _SAMPLES))
+    body = "\n".join(islice(filter(is_new, texts), _SAMPLES))
+    return f"## Samples\n\n{kind.sampled}\n\n{_fenced(body)}" if body else ""
 
 
 def _plot(record: Record) -> bytes:

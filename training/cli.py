@@ -7,9 +7,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, get_args, get_origin
 
-from charlm.config import LISTS, Kind
-from charlm.console import Parser, note, path_argument, print_json, run
-from charlm.errors import CharlmError, check_number, shown
+from charlm.cli.console import Parser, note, path_argument, print_json, run
+from charlm.model.config import Kind, Offers
+from charlm.text.errors import CharlmError, check_number, shown
 from training.recipe import PRESETS, Recipe
 
 if TYPE_CHECKING:
@@ -36,19 +36,20 @@ def _fetch(options: Namespace) -> None:
 
 
 def _inspect(options: Namespace) -> None:
-    from training.corpus import read_corpus
-    from training.corpus.prepare import distinct, in_script
     from training.corpus.report import describe, details, summary
+    from training.kinds import KINDS
 
-    corpus = read_corpus(options.paths, options.kind, options.encoding)
-    script = None if options.kind == "lines" else Recipe().script
-    kept = distinct(in_script(corpus.documents, options.kind, script), options.kind)
+    kind = KINDS[options.kind]
+    corpus = kind.read(options.paths, options.encoding)
+    kept = kind.distinct(
+        kind.in_script(corpus.documents, Recipe().script if kind.chinese else None)
+    )
     if not kept:
         raise CharlmError(
             f"There is no {options.kind} text in {', '.join(map(str, options.paths))}."
         )
     repeats = len(corpus.documents) - len(kept)
-    found = details(corpus, repeats)
+    found = details(corpus, repeats) | kind.details(corpus.documents)
     if options.json:
         print_json(found)
     else:
@@ -92,8 +93,8 @@ def _train(options: Namespace) -> None:
 
 
 def _eval(options: Namespace) -> None:
-    from training.evaluate import TestText, evaluate, overlap_notices, table
-    from training.opened import open_model
+    from charlm.model.load import open_model
+    from training.evaluation.compare import TestText, evaluate, overlap_notices, table
 
     models = [open_model(name) for name in options.models]
     test = TestText.read(options.test, models[0].model.config.kind, options.encoding)
@@ -111,10 +112,11 @@ def _publish(options: Namespace) -> None:
 
 
 def _deploy(options: Namespace) -> None:
-    from training.hub.deploy import deploy
+    from training.hub.deploy import Deployment
 
     named = {"poem": options.poem_model, "novel": options.novel_model}
-    print(*deploy(options.space, named, options.hardware, options.private, options.force), sep="\n")
+    same = {name: getattr(options, name) for name in ("hardware", "private", "force", "dry_run")}
+    print(*Deployment(options.space, named, **same).deploy(), sep="\n")
 
 
 def _point(options: Namespace) -> None:
@@ -124,7 +126,7 @@ def _point(options: Namespace) -> None:
 
 
 def _rhyme_book(options: Namespace) -> None:
-    from training.prosody import write_package_data
+    from training.tables import write_package_data
 
     write_package_data(options.paths, options.out)
 
@@ -145,7 +147,7 @@ def _add_publishing(command: ArgumentParser) -> None:
         metavar="FILE",
         help="score on it, and never publish over a better model",
     )
-    add("--license", help="for the model card, such as mit (default: unknown)")
+    add("--license", help="for the model card, such as mit or other:NAME (default: unknown)")
     add("--tag", help="tag the published commit")
     add("--space", metavar="OWNER/NAME", help="then point this Space at the new revision")
     add("--private", action="store_true", help="the repository must be private")
@@ -158,7 +160,7 @@ def _add_recipe(command: ArgumentParser) -> None:
     ).add_argument
     for name, field in Recipe.model_fields.items():
         flag = "--" + name.replace("_", "-")
-        if name in LISTS:
+        if name in Offers.model_fields:
             continue
         if field.annotation is bool:
             add(flag, action=BooleanOptionalAction, default=SUPPRESS, help=field.description)
@@ -221,7 +223,7 @@ def _parser() -> Parser:
     add(
         "--hardware",
         metavar="H",
-        help="zero-a10g is free; cpu-basic, the default, needs a paid plan",
+        help="default: a Space keeps its own, and a new one gets zero-a10g, which is free",
     )
     for kind in ("poem", "novel"):
         add(
@@ -231,6 +233,7 @@ def _parser() -> Parser:
         )
     add("--private", action="store_true", help="the Space must be private")
     add("--force", action="store_true", help="replace another app")
+    add("--dry-run", action="store_true", help="show the plan and change nothing")
 
     add = command("point", _point, "make a Space load a published revision").add_argument
     add("space", metavar="OWNER/SPACE")
@@ -240,7 +243,12 @@ def _parser() -> Parser:
         "rhyme-book", _rhyme_book, "make the rhyme book from traditional poems"
     ).add_argument
     add("paths", nargs="+", type=_path, metavar="PATH")
-    add("--out", type=_path, default=Path(__file__).parents[1] / "charlm/poem/data", metavar="DIR")
+    add(
+        "--out",
+        type=_path,
+        default=Path(__file__).parents[1] / "charlm/prosody/data",
+        metavar="DIR",
+    )
     return parser
 
 

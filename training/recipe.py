@@ -6,8 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from charlm.config import (
-    LISTS,
+from charlm.model.config import (
     MAX_CONTEXT,
     MAX_EXPANSION,
     MAX_LAYERS,
@@ -17,12 +16,12 @@ from charlm.config import (
     OPTIONS,
     Example,
     Family,
-    Kind,
+    Offers,
     Smoothing,
     first_problem,
 )
-from charlm.errors import CharlmError, shown
-from charlm.vocab import Unit
+from charlm.model.vocab import Unit
+from charlm.text.errors import CharlmError, shown
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
 BUDGETS = ("steps", "epochs", "minutes")
@@ -85,6 +84,10 @@ class Recipe(BaseModel):
     examples: list[Example] = _setting([], "for the page; only a preset can give them")
     themes: list[str] = _setting([], "for poems that are given none; only a preset can give them")
 
+    @property
+    def row_width(self) -> int:
+        return self.context + 1  # the last token is only predicted
+
     def progress(self, steps: int, epochs: float, minutes: float) -> float:
         """From 0 to 1, by the budget."""
         spent = zip((steps, epochs, minutes), (self.steps, self.epochs, self.minutes), strict=True)
@@ -115,7 +118,7 @@ def read_preset(name: str) -> Settings:
         raise CharlmError(f"The preset {path.name} is not valid TOML: {error}.") from None
 
 
-def completed(kind: Kind, characters: int, chosen: Settings, fine_tuning: bool) -> Settings:
+def completed(of_kind: Settings, characters: int, chosen: Settings, fine_tuning: bool) -> Settings:
     """With defaults by the corpus's size: a small one gets a small model, dropout and many epochs."""
     if characters < _SMALL:
         sizes = {
@@ -137,10 +140,9 @@ def completed(kind: Kind, characters: int, chosen: Settings, fine_tuning: bool) 
         }
     else:
         sizes = {"epochs": 1}
-    context = 256 if kind == "novel" else 128
     step_tokens = 1024 if characters < _SMALL else 2048 if characters < _LARGE else 4096
-    settings: Settings = sizes | {"context": context, "order": 4 if kind == "novel" else 3}
-    settings["batch"] = max(2, step_tokens // chosen.get("context", context))
+    settings: Settings = sizes | of_kind
+    settings["batch"] = max(2, step_tokens // (settings | chosen)["context"])
     if fine_tuning:
         settings |= {"min_count": 1, "rate": 0.004, "epochs": min(sizes["epochs"], 4)}
     if chosen.get("family", "transformer") != "transformer":
@@ -159,7 +161,7 @@ def used_settings(settings: Settings) -> Settings:
     if family == "ngram":
         return {k: v for k, v in settings.items() if k in (*_NGRAM, "family", "unit", "min_count")}
     unused = (
-        *LISTS,
+        *Offers.model_fields,
         *_NGRAM,
         *(("embedding",) if family == "transformer" else ("heads", *OPTIONS)),
     )

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from charlm.config import first_problem
-from charlm.errors import CharlmError
-from charlm.files import write_whole
+from charlm.model.config import first_problem
+from charlm.text.errors import CharlmError
+from charlm.text.files import write_whole
 from training.recipe import Settings
 
 RECORD = "training.json"

@@ -9,29 +9,38 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from charlm import prefix
-from charlm.checkpoint import Checkpoint
-from charlm.config import OPTIONS, Config, Kind, first_problem
-from charlm.errors import CharlmError, check_whole
-from charlm.files import write_whole
-from charlm.model import BUNDLED, Model, hub_name_of
-from charlm.models.neural import load_module
-from charlm.sampler import MAX_SEED
-from charlm.script import Script
-from charlm.vocab import Vocab
-from training.card import card_files, check_license
-from training.corpus import read_corpus
+from charlm.decode.sampler import MAX_SEED
+from charlm.model.checkpoint import Checkpoint
+from charlm.model.config import (
+    FORMAT_VERSION,
+    OPTIONS,
+    Architecture,
+    Config,
+    Kind,
+    Offers,
+    first_problem,
+)
+from charlm.model.load import Model, open_model
+from charlm.model.vocab import Vocab
+from charlm.nn.export import export_graphs
+from charlm.nn.weights import load_module
+from charlm.text.errors import CharlmError, check_whole
+from charlm.text.files import write_whole
+from charlm.text.script import Script
+from training.card import card_files
 from training.corpus.documents import Document, count_characters
-from training.corpus.prepare import Split, couplets_joined, distinct, in_script, index, split
 from training.corpus.report import summary
-from training.evaluate import TestText, evaluate, overlap_notices
+from training.corpus.split import Split
+from training.evaluation.compare import TestText, evaluate, overlap_notices
+from training.evaluation.scoring import mean_loss, token_losses
+from training.kinds import KINDS
+from training.licenses import check_license
 from training.loop.display import Display
 from training.loop.fit import Fit
 from training.loop.folder import RunFolder, RunState
 from training.loop.learner import Learner
 from training.loop.machine import Machine, settled, this_machine
 from training.loop.start import common_pairs, counted_weights, grown_weights, new_weights
-from training.opened import open_model
 from training.recipe import (
     BUDGETS,
     Recipe,
@@ -42,9 +51,6 @@ from training.recipe import (
     read_preset,
 )
 from training.record import Measurement, Record
-from training.samples import sample_text
-from training.scoring import mean_loss, token_losses
-from training.sequences import chapter_text
 
 log = logging.getLogger(__name__)
 
@@ -82,16 +88,13 @@ def train(job: Job) -> bool:
     test = TestText.read(job.test, job.kind) if job.test else None
     with this_machine() as machine:
         if not machine.leads:
-            log.setLevel(logging.ERROR)
+            logging.getLogger("training").setLevel(logging.ERROR)
         start, data, state = (
             _resume(job, chosen, folder) if job.resume else _begin(job, chosen, folder, machine)
         )
         record, recipe = state.record, checked(state.record.settings)
-        record.data, record.license, record.score = (
-            job.data or record.data,
-            license or record.license,
-            None,
-        )
+        record.data, record.score = job.data or record.data, None
+        record.license = license or record.license
         if recipe.batch < machine.processes * recipe.accumulate:
             raise CharlmError(
                 "--batch must be at least --accumulate times the number of processes."
@@ -99,9 +102,8 @@ def train(job: Job) -> bool:
         machine.total(0)  # every process has looked at the folder before one of them writes to it
         with folder.claimed() if machine.leads else nullcontext():
             if recipe.family != "ngram":
-                learner = Learner(
-                    load_module(start.config, start.weights, recipe.dropout), recipe, machine
-                )
+                module = load_module(start.config.architecture, start.weights, recipe.dropout)
+                learner = Learner(module, recipe, machine)
                 if job.resume:
                     learner.restore(folder.read_tensors())
                 Fit(start, learner, data, state, folder).run()
@@ -138,25 +140,24 @@ def _begin(
     base, base_name = _read_base(job) if job.base else (None, None)
     if base:
         chosen = chosen | _shape(base)
-    early = checked(chosen)
-    if early.unit == "word" and job.kind != "lines":
+    kind, early = KINDS[job.kind], checked(chosen)
+    if early.unit == "word" and kind.chinese:
         raise CharlmError("--unit word needs --kind lines.")
-    script = None if job.kind == "lines" else early.script
+    script = early.script if kind.chinese else None
     documents, data = _prepare(job, early, script)
     characters = count_characters(documents)
-    settings = completed(job.kind, characters, chosen, bool(base))
+    settings = completed(kind.defaults, characters, chosen, bool(base))
     recipe = settled(checked(settings), characters, machine)
 
     if recipe.family == "ngram" and recipe.order * characters > MAX_NGRAMS:
         raise CharlmError(f"--order times the corpus's characters may be at most {MAX_NGRAMS:,}.")
 
     seed = check_whole("seed", job.seed or 0, 0, MAX_SEED)
-    books = dict.fromkeys(document.book for document in documents if document.book)
-    texts = (chapter_text(d) if job.kind == "novel" else d.text for d in data.training)
-    vocab = Vocab.build(texts, prefix.symbols(job.kind, books), recipe.min_count, recipe.unit)
+    texts = map(kind.whole_text, data.training)
+    vocab = Vocab.build(texts, kind.symbols(documents), recipe.min_count, recipe.unit)
     if not vocab.counts:
         raise CharlmError(f"No token occurs {recipe.min_count} times: lower --min-count.")
-    seen = index(documents, job.kind)
+    seen = kind.index(documents)
     if base:
         vocab, seen = base.vocab.merged(vocab), base.seen + seen
         log.info(
@@ -164,14 +165,16 @@ def _begin(
         )
     pairs = np.zeros(0, dtype=np.int64)
     if recipe.pairs and not base:
-        pairs = common_pairs(data.training, job.kind, vocab, recipe.pairs)
+        pairs = common_pairs(data.training, kind, vocab, recipe.pairs)
     sizes = recipe if base else recipe.model_copy(update={"pairs": len(pairs)})
     config = _config(sizes, job.kind, script, len(vocab))
     if base:
         weights = grown_weights(base, vocab, seed)
     else:
-        weights = {} if recipe.family == "ngram" else new_weights(config, vocab, pairs, seed)
-    start = Checkpoint(config, vocab, weights, seen)
+        weights = (
+            {} if recipe.family == "ngram" else new_weights(config.architecture, vocab, pairs, seed)
+        )
+    start = Checkpoint(config, vocab, weights, seen, export_graphs(config))
     size = f" of {start.parameters:,} parameters" if weights else ""
     log.info(
         "Model: %s%s, %s tokens, on %s.", recipe.family, size, f"{len(vocab):,}", machine.describe()
@@ -219,35 +222,35 @@ def _read_base(job: Job) -> tuple[Checkpoint, str]:
     opened = open_model(job.base)
     opened.model.require(job.kind)
     base, name = opened.checkpoint, opened.model.name
-    if base.config.family == "ngram":
+    if base.config.architecture.family == "ngram":
         raise CharlmError("An n-gram cannot be fine-tuned: count both texts together.")
     for key, value in _shape(base).items():
         if job.flags.get(key, value) != value:
             raise CharlmError(f"{name} has {key} {value}, and fine-tuning cannot change that.")
-    public = name in BUNDLED or hub_name_of(name)
-    return base, name if public else "a local checkpoint"
+    return base, "a local checkpoint" if opened.source.origin == "folder" else name
 
 
 def _shape(base: Checkpoint) -> Settings:
-    config = base.config.model_dump(include=set(_SHAPE))
-    shape = {name: value for name, value in config.items() if value or name in OPTIONS}
+    every = base.config.architecture.model_dump(include=set(_SHAPE)) | {
+        "script": base.config.script
+    }
+    shape = {name: value for name, value in every.items() if value or name in OPTIONS}
     return shape | {"unit": base.vocab.unit}
 
 
 def _prepare(job: Job, recipe: Recipe, script: Script | None) -> tuple[list[Document], Split]:
-    corpus = read_corpus(job.paths, job.kind, job.encoding)
-    documents = distinct(in_script(corpus.documents, job.kind, script), job.kind)
+    kind = KINDS[job.kind]
+    corpus = kind.read(job.paths, job.encoding)
+    documents = kind.distinct(kind.in_script(corpus.documents, script))
     log.info("%s", summary(corpus, repeats=len(corpus.documents) - len(documents)))
-    if job.kind == "poem" and len(joined := couplets_joined(documents)) < len(documents):
-        log.info("Joined runs of couplets into poems of four and eight lines.")
-        documents = joined
+    documents = kind.to_learn(documents, recipe)
     characters = count_characters(documents)
     minimum = 1 if recipe.family == "ngram" else MIN_CHARACTERS
     if characters < minimum:
         raise CharlmError(
             f"The corpus has {characters:,} characters of {job.kind} text; the minimum is {minimum:,}."
         )
-    data = split(documents, job.kind) if characters >= MIN_CHARACTERS else Split(documents, [])
+    data = kind.split(documents) if characters >= MIN_CHARACTERS else Split(documents, [])
     if not data.validation and recipe.family != "ngram":
         raise CharlmError(
             "The corpus has too few different documents to hold some out for validation; "
@@ -268,8 +271,12 @@ def _config(recipe: Recipe, kind: Kind, script: Script | None, vocab_size: int) 
     if recipe.layers * block + tables > MAX_PARAMETERS:
         raise CharlmError(f"That model is over the limit of {MAX_PARAMETERS:,} parameters.")
     try:
-        return Config.of_family(
-            recipe.family, recipe.model_dump(), kind=kind, script=script, vocab_size=vocab_size
+        return Config(
+            format_version=FORMAT_VERSION,
+            kind=kind,
+            script=script,
+            architecture=Architecture.of_family(recipe.family, recipe.model_dump(), vocab_size),
+            offers=Offers(examples=recipe.examples, themes=recipe.themes),
         )
     except ValidationError as error:
         raise CharlmError(f"Bad setting: {first_problem(error)}.") from None
@@ -277,7 +284,9 @@ def _config(recipe: Recipe, kind: Kind, script: Script | None, vocab_size: int) 
 
 def _count(start: Checkpoint, data: Split, state: RunState, folder: RunFolder) -> None:
     began = time.monotonic()
-    checkpoint = replace(start, weights=counted_weights(start.config, start.vocab, data.training))
+    kind = KINDS[start.config.kind]
+    counts = counted_weights(start.config.architecture, start.vocab, kind, data.training)
+    checkpoint = replace(start, weights=counts)
     model = Model.of(checkpoint, str(folder.path))
     measurement = Measurement(
         step=0,
@@ -293,4 +302,4 @@ def _count(start: Checkpoint, data: Split, state: RunState, folder: RunFolder) -
     checkpoint.save(folder.path)
     state.record.save(folder.path)
     folder.save_state(state, {})
-    Display(shown=True).measured(measurement, False, sample_text(model))
+    Display(shown=True).measured(measurement, False, kind.sample(model, 0))

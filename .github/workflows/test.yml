@@ -12,9 +12,6 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 45
-    env:
-      # The usual Linux wheel of torch brings gigabytes of CUDA libraries.
-      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6

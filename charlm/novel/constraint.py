@@ -6,11 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from charlm.decode import Constraint
-from charlm.prefix import PARAGRAPH
-from charlm.sampler import PENALTY_WINDOW
-from charlm.script import SENTENCE_ENDS
-from charlm.vocab import Floats, Ids, Mask, Vocab
+from charlm.decode.loop import Constraint
+from charlm.decode.sampler import PENALTY_WINDOW
+from charlm.model.prefix import PARAGRAPH
+from charlm.model.vocab import Floats, Ids, Mask, Vocab
+from charlm.text.script import SENTENCE_ENDS
 
 _REPEAT = 2.0  # at a penalty of 1.2, a recent character's odds are divided by 1.44
 _SPAN = 12  # no span this long is written twice

@@ -4,14 +4,16 @@ import re
 
 import numpy as np
 
-from charlm import prefix
-from charlm.decode import Constraint, Reader, decode
-from charlm.model import Model
+from charlm.decode.loop import Constraint, decode
+from charlm.decode.reader import Reader
+from charlm.decode.sampler import Sampling
+from charlm.model import prefix
+from charlm.model.load import Model
+from charlm.model.network import log_probs_of
+from charlm.model.vocab import Floats, Ids, Mask, Vocab
 from charlm.novel.constraint import marks_of
-from charlm.poem.usage import parallelism
-from charlm.sampler import Sampling, log_probs_of
-from charlm.script import to_simplified
-from charlm.vocab import Floats, Ids, Mask, Vocab
+from charlm.prosody.usage import parallelism
+from charlm.text.script import to_simplified
 
 _CANDIDATES = 16
 _HALVES = (7, 8)

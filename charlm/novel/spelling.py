@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from charlm import prefix
-from charlm.model import Model
+from charlm.model import prefix
+from charlm.model.load import Model
+from charlm.model.vocab import UNKNOWN_ID
 from charlm.novel.constraint import marks_of
-from charlm.script import STRAY_SPACES, Script, script_of, standard_punctuation, to_script
-from charlm.vocab import UNKNOWN_ID
+from charlm.text.script import STRAY_SPACES, Script, script_of, standard_punctuation, to_script
 
 _SPARE_SHARE = 0.05  # of the vocabulary, from its rare end
 
@@ -26,7 +26,7 @@ def _stand_ins(model: Model, text: str) -> dict[str, str]:
     words = marks_of(vocab).words
     letters = [c for c in present if c.isalpha()]
     strange = [c for c in letters if not words[vocab.ids.get(c, UNKNOWN_ID)]]
-    if not model.config.window or strange == letters:
+    if not model.config.architecture.window or strange == letters:
         return {}
     rarest = np.flatnonzero(words)[: -1 - int(_SPARE_SHARE * len(vocab)) : -1]
     spare = (vocab.tokens[token] for token in rarest if vocab.tokens[token] not in present)

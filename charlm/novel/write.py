@@ -7,17 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from charlm import prefix
-from charlm.decode import Reader, decode
-from charlm.errors import CharlmError, check_switch, check_text, check_whole, shown
-from charlm.model import Model
+from charlm.decode.loop import decode
+from charlm.decode.reader import Reader
+from charlm.decode.sampler import Sampling, choose_seed
+from charlm.model import prefix
+from charlm.model.load import Model
 from charlm.novel.constraint import LineConstraint, NovelConstraint, marks_of
-from charlm.novel.favour import favour
 from charlm.novel.heading import next_number, write_heading
+from charlm.novel.pointer_bias import pointer_bias
 from charlm.novel.spelling import Spelling
-from charlm.said import Said
-from charlm.sampler import Sampling, choose_seed
-from charlm.script import output_script, to_simplified
+from charlm.text.errors import CharlmError, check_switch, check_text, check_whole, shown
+from charlm.text.said import Said
+from charlm.text.script import output_script, to_simplified
 
 LENGTH, MAX_LENGTH, MAX_OPENING = 300, 100_000, 20_000
 OPENING = Said("The opening", "开头")
@@ -104,7 +105,7 @@ class _Prose:
         self.model, self.book, self.sampling, self.rng = model, book, sampling, rng
         self.text = text
         self.tokens = prefix.novel_opening(model.vocab, text)
-        self.favour = favour(book, len(self.tokens) - len(text), len(text))
+        self.bias = pointer_bias(book, len(self.tokens) - len(text), len(text))
 
     def _add(self, piece: str) -> str:
         self.text += piece
@@ -114,7 +115,7 @@ class _Prose:
     def go_on(self, length: int) -> Iterator[str]:
         """A clause at a time."""
         vocab = self.model.vocab
-        reader = Reader(self.model, prefix.novel_prefix(vocab, self.book), self.tokens, self.favour)
+        reader = Reader(self.model, prefix.novel_prefix(vocab, self.book), self.tokens, self.bias)
         piece = ""
         for written, _ in decode(
             reader, NovelConstraint(vocab, self.text, length), self.sampling, self.rng

@@ -1,1 +1,1 @@
-"""Regulated verse (近体诗): its rules, a checker, and a generator that keeps to them."""
+"""Writing a poem: the request, the constraint, the beam search and the ranking."""

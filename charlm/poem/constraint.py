@@ -1,19 +1,19 @@
-"""What a poem's candidates may write next."""
+"""What a poem's beams may write next."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from charlm.decode import Constraint
-from charlm.model import Model
-from charlm.poem.forms import Form, mark_after
+from charlm.decode.loop import Constraint
+from charlm.decode.sampler import Sampling
+from charlm.model.load import Model
+from charlm.model.seen import PLACE_WEIGHTS
+from charlm.model.vocab import Floats, Ids, Mask
 from charlm.poem.lexicon import Lexicon, lexicon_of
-from charlm.poem.rhymes import PING, ZE
-from charlm.poem.scansion import Scansion
-from charlm.sampler import Sampling
-from charlm.script import BLANK
-from charlm.seen import PLACE_WEIGHTS
-from charlm.vocab import Floats, Ids, Mask
+from charlm.prosody.forms import Form, mark_after
+from charlm.prosody.rhymes import PING, ZE
+from charlm.prosody.scansion import Scansion
+from charlm.text.script import BLANK
 
 # A repeat in so short a text is a flaw, so the penalty bears far harder than in prose: at 1.2 it
 # divides the odds by about 40. It goes lightly on 叠字, such as 萧萧.
@@ -24,9 +24,9 @@ _TONE_BITS = np.array([1, 2])
 
 
 class Prosody:
-    """Keeps each candidate on one of the cheapest ways through the scansion.
+    """Keeps each beam on one of the cheapest ways through the scansion.
 
-    Every such way can be finished, so no candidate meets a dead end.
+    Every such way can be finished, so no beam meets a dead end.
     """
 
     def __init__(self, scansion: Scansion, lexicon: Lexicon, rows: int) -> None:
@@ -45,12 +45,12 @@ class Prosody:
     def reserve(self, rhymes: Ids) -> None:
         self._used[:, rhymes] = True
 
-    def keep(self, rows: Ids) -> None:
+    def select(self, rows: Ids) -> None:
         self._alive, self._groups = self._alive[rows], self._groups[rows]
         self._used = self._used[rows]
 
     def _open_tones(self, place: int) -> Mask:
-        """Whether each candidate may still take 平, and 仄, here [tone, rows]."""
+        """Whether each beam may still take 平, and 仄, here [tone, rows]."""
         return self._takes[place] @ self._alive.T
 
     def _may_rhyme(self, place: int) -> bool:
@@ -111,14 +111,14 @@ class PoemConstraint(Constraint):
     def finished(self) -> bool:
         return self.place == self._form.size
 
-    def keep(self, rows: Ids) -> None:
+    def select(self, rows: Ids) -> None:
         self.tokens, self._points = self.tokens[rows], self._points[rows]
         self._counts = self._counts[rows]
         if self._prosody:
-            self._prosody.keep(rows)
+            self._prosody.select(rows)
 
     def texts(self) -> list[str]:
-        """Each candidate's characters, typed ones that the model does not know included."""
+        """Each beam's characters, typed ones that the model does not know included."""
         return ["".join(map(chr, row)) for row in self._points.tolist()]
 
     def skip_typed(self) -> list[int]:

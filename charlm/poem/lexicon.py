@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from charlm.poem.rhymes import PING, PING_GROUPS, ZE, look_up
-from charlm.vocab import Mask, Vocab
+from charlm.model.vocab import Mask, Vocab
+from charlm.prosody.rhymes import PING, PING_GROUPS, ZE, look_up
 
 _GROUP_BITS = 1 << np.arange(PING_GROUPS, dtype=np.uint32)
 

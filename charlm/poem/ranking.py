@@ -8,9 +8,10 @@ from functools import cache
 
 import numpy as np
 
+from charlm.model.vocab import Floats
 from charlm.poem.clashes import clashes
-from charlm.poem.forms import Form
-from charlm.poem.usage import (
+from charlm.prosody.forms import Form
+from charlm.prosody.usage import (
     affinity,
     cohesion,
     middle_couplets,
@@ -19,7 +20,6 @@ from charlm.poem.usage import (
     stock_words,
     words_of,
 )
-from charlm.vocab import Floats
 
 _RARITY = 0.6  # how much of a character's commonness is taken out of its likelihood
 _LINE_START, _LINE_END, _POEM_END = 0.3, 1.8, 4.0  # the weight of likelihood at these places

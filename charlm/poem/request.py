@@ -4,10 +4,10 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from charlm.errors import CharlmError, check_choice, check_text, shown
-from charlm.poem.forms import FORMS, Form
-from charlm.said import Said, chinese
-from charlm.script import BLANK, HAN_RANGES, is_han, to_simplified
+from charlm.prosody.forms import FORMS, Form
+from charlm.text.errors import CharlmError, check_choice, check_text, shown
+from charlm.text.said import Said, chinese
+from charlm.text.script import BLANK, HAN_RANGES, is_han, to_simplified
 
 MAX_TYPED = 200
 MAX_HEADS = 8

@@ -1,4 +1,4 @@
-"""The search for a poem: candidates grow side by side, and after each line the best go on."""
+"""A stochastic beam search: beams are sampled side by side, and after each line the best go on."""
 
 from collections import Counter
 from functools import partial
@@ -7,21 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from charlm.decode import Reader, decode
-from charlm.errors import CharlmError
-from charlm.model import Model
+from charlm.decode.loop import decode
+from charlm.decode.reader import Reader
+from charlm.decode.sampler import Sampling
+from charlm.model.load import Model
+from charlm.model.network import log_probs_of
+from charlm.model.prefix import poem_prefix
+from charlm.model.vocab import Floats
+from charlm.poem.beam_groups import in_beam_groups
 from charlm.poem.constraint import PoemConstraint
-from charlm.poem.lanes import in_lanes
 from charlm.poem.lexicon import lexicon_of
 from charlm.poem.ranking import merits, worth
 from charlm.poem.request import Layout
-from charlm.poem.scansion import Scansion
-from charlm.prefix import poem_prefix
-from charlm.sampler import Sampling, log_probs_of
-from charlm.script import BLANK, to_script, to_simplified
-from charlm.vocab import Floats
+from charlm.prosody.scansion import Scansion
+from charlm.text.errors import CharlmError
+from charlm.text.script import BLANK, to_script, to_simplified
 
-_FORKS = 4  # of each candidate that goes on
+_FORKS = 4  # of each beam that goes on
 
 
 class Candidate(NamedTuple):
@@ -41,8 +43,8 @@ def search(
     """Distinct poems, the best first, in the model's script and without punctuation."""
     if not lexicon_of(model.vocab).writable.any():
         raise CharlmError(f"{model.name} knows no Chinese characters.")
-    lanes = in_lanes(partial(_grow, layout, scansion, theme, sampling), model, count, rng)
-    ranked = sorted(chain(*lanes), key=lambda candidate: -candidate.score)
+    groups = in_beam_groups(partial(_grow, layout, scansion, theme, sampling), model, count, rng)
+    ranked = sorted(chain(*groups), key=lambda candidate: -candidate.score)
     return _varied([candidate.text for candidate in ranked], layout.form.length)
 
 
@@ -67,18 +69,18 @@ def _grow(
         poems = [form.split(plain(text)) for text in constraint.texts()]
         return earned + merits(poems, done, plain(theme))
 
-    # Candidates are thinned just before a line's first blank, when all that was typed has told.
+    # Beams are pruned just before a line's first blank, when all that was typed has told.
     starts = range(0, form.size, form.length)
-    thinned_at = sorted({typed.find(BLANK, start) for start in starts} - {-1})[1:]
+    pruned_at = sorted({typed.find(BLANK, start) for start in starts} - {-1})[1:]
     for tokens, logits in decode(reader, constraint, sampling, rng):
         if count == 1:
             continue
         log_probs = log_probs_of(tokens, logits)
         earned += worth(form, constraint.place - 1, log_probs, vocab.log_frequencies[tokens])
-        if constraint.place in thinned_at:
+        if constraint.place in pruned_at:
             rows = np.argsort(-scores(), kind="stable")[np.arange(count) // _FORKS]
-            reader.keep(rows)
-            constraint.keep(rows)
+            reader.select(rows)
+            constraint.select(rows)
             earned = earned[rows]
 
     return list(map(Candidate, constraint.texts(), scores()))

@@ -1,8 +1,8 @@
 """A finished poem in the script that the user wants, with their own characters as they typed them."""
 
-from charlm.poem.forms import Form, punctuate
-from charlm.poem.rhymes import Entry, look_up
-from charlm.script import BLANK, Script, to_script, to_simplified
+from charlm.prosody.forms import Form, punctuate
+from charlm.prosody.rhymes import Entry, look_up
+from charlm.text.script import BLANK, Script, to_script, to_simplified
 
 
 def spell(

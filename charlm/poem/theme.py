@@ -2,12 +2,12 @@
 
 import re
 
-from charlm.errors import check_text
-from charlm.model import Model
+from charlm.model.load import Model
+from charlm.model.prefix import MAX_THEME
 from charlm.poem.request import MAX_TYPED
-from charlm.prefix import MAX_THEME
-from charlm.said import Said
-from charlm.script import is_han, to_script
+from charlm.text.errors import check_text
+from charlm.text.said import Said
+from charlm.text.script import is_han, to_script
 
 _AFFIXES = "咏题赋忆怀思送寄赠和与的之诗词歌行吟曲图中里上下前后时"
 

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from charlm.errors import CharlmError, check_switch, check_text, check_whole
-from charlm.model import Model
-from charlm.poem.checker import check_poem, describe
-from charlm.poem.forms import punctuate
+from charlm.decode.sampler import Sampling, choose_seed
+from charlm.model.load import Model
 from charlm.poem.lexicon import lexicon_of
 from charlm.poem.request import MAX_TYPED, Layout, lay_out
-from charlm.poem.rhymes import GROUPS, PING, PING_GROUPS, find_group
-from charlm.poem.rules import Weight
-from charlm.poem.scansion import UNASKED_RHYME, Costs, Reading, Scansion
 from charlm.poem.search import search
 from charlm.poem.spelling import spell
 from charlm.poem.theme import read_theme
-from charlm.said import Said, chinese
-from charlm.sampler import Sampling, choose_seed
-from charlm.script import BLANK, Script, output_script
+from charlm.prosody.checker import check_poem, describe
+from charlm.prosody.forms import punctuate
+from charlm.prosody.rhymes import GROUPS, PING, PING_GROUPS, find_group
+from charlm.prosody.rules import Weight
+from charlm.prosody.scansion import UNASKED_RHYME, Costs, Reading, Scansion
+from charlm.text.errors import CharlmError, check_switch, check_text, check_whole
+from charlm.text.said import Said, chinese
+from charlm.text.script import BLANK, Script, output_script
 
 CANDIDATES, MAX_CANDIDATES = 32, 128
 POEM_SAMPLING = Sampling(temperature=0.6)
@@ -75,7 +75,11 @@ def write_poem(
     asked = find_group(rhyme) if rhyme else None
     spelling = output_script(script, layout.characters + (theme or ""), model.config.script)
     notices, rng = layout.notices + theme_notices, np.random.default_rng(seed)
-    if (themes := model.config.themes) and not conditioning and not layout.characters.strip(BLANK):
+    if (
+        (themes := model.config.offers.themes)
+        and not conditioning
+        and not layout.characters.strip(BLANK)
+    ):
         conditioning = themes[seed % len(themes)]  # a poem needs an occasion
 
     group_costs = None if free else _group_costs(model, layout, asked)

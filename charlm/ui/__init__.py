@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from charlm.errors import CharlmError, check_whole
+from charlm.text.errors import CharlmError, check_whole
 from charlm.ui import zero_gpu
 
 MAX_REQUEST = 2_000_000  # bytes: three times the longest story that the page takes

@@ -7,11 +7,11 @@ from typing import Any
 
 import gradio as gr
 
-from charlm.errors import CharlmError
-from charlm.model import Model
+from charlm.model.load import Model
 from charlm.novel.write import continue_novel
-from charlm.poem.checker import check_poem
 from charlm.poem.write import write_poem
+from charlm.prosody.checker import check_poem
+from charlm.text.errors import CharlmError
 from charlm.ui.novel_view import check_length, in_bursts
 from charlm.ui.parts import POEMS, QUICK, STREAMING
 

@@ -1,7 +1,7 @@
 """The checker tab."""
 
-from charlm.poem.checker import check_poem
-from charlm.said import Said
+from charlm.prosody.checker import check_poem
+from charlm.text.said import Said
 from charlm.ui import render
 from charlm.ui.parts import Page, Values, output
 

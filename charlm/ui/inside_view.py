@@ -2,11 +2,11 @@
 
 import gradio as gr
 
-from charlm.errors import check_choice
-from charlm.model import Model
+from charlm.decode.sampler import Sampling
+from charlm.model.load import Model
 from charlm.predict import next_tokens
-from charlm.said import Said
-from charlm.sampler import Sampling
+from charlm.text.errors import check_choice
+from charlm.text.said import Said
 from charlm.ui import render
 from charlm.ui.parts import Page, Values, output, picked
 

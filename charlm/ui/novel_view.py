@@ -10,12 +10,12 @@ from typing import Any
 
 import gradio as gr
 
-from charlm import prefix
-from charlm.config import Example
-from charlm.errors import check_text, check_whole
+from charlm.decode.sampler import Sampling
+from charlm.model import prefix
+from charlm.model.config import Example
 from charlm.novel.write import LENGTH, MAX_OPENING, OPENING, Continuation, continue_novel
-from charlm.said import Said
-from charlm.sampler import Sampling
+from charlm.text.errors import check_text, check_whole
+from charlm.text.said import Said
 from charlm.ui import render
 from charlm.ui.parts import QUICK, Page, Values, in_browser, output, picked, seed_of
 from charlm.ui.served import Served

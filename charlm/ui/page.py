@@ -6,15 +6,15 @@ from urllib.parse import parse_qsl
 
 import gradio as gr
 
-from charlm.embed import iframe_snippet
-from charlm.errors import CharlmError, check_text
-from charlm.poem.checker import check_poem
-from charlm.poem.forms import punctuate
-from charlm.said import Said, in_language
-from charlm.script import SCRIPTS
+from charlm.prosody.checker import check_poem
+from charlm.prosody.forms import punctuate
+from charlm.text.errors import CharlmError, check_text
+from charlm.text.said import Said, in_language
+from charlm.text.script import SCRIPTS
 from charlm.ui import render, zero_gpu
 from charlm.ui.api import add_endpoints
 from charlm.ui.check_view import CheckView
+from charlm.ui.embed import iframe_snippet
 from charlm.ui.inside_view import InsideView
 from charlm.ui.novel_view import NovelView
 from charlm.ui.parts import Page, Values, in_browser, output
@@ -176,7 +176,7 @@ class _Frame:
         bundled = in_language(Said("bundled", "内置"), language)
         parts = (
             render.words(names[kind], language)
-            + escape(bundled if served.model.name == kind else served.model.name)
+            + escape(bundled if served.bundled else served.model.name)
             for kind, served in self.served.items()
         )
         return f'<p class="caption">{" · ".join(parts)}</p>'

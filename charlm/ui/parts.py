@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 import gradio as gr
 from gradio.events import Dependency
 
-from charlm.config import Example
-from charlm.errors import CharlmError
-from charlm.said import Said, in_language
-from charlm.sampler import Sampling
+from charlm.decode.sampler import Sampling
+from charlm.model.config import Example
+from charlm.text.errors import CharlmError
+from charlm.text.said import Said, in_language
 from charlm.ui import render
 
 Block = TypeVar("Block")

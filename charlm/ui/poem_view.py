@@ -6,13 +6,13 @@ from typing import Any
 
 import gradio as gr
 
-from charlm.config import Example
-from charlm.errors import CharlmError, check_text, check_whole
-from charlm.poem.checker import MAX_PASTED, check_poem
-from charlm.poem.forms import FORMS, punctuate
+from charlm.model.config import Example
 from charlm.poem.write import POEM_SAMPLING, write_poem
-from charlm.said import Said
-from charlm.script import BLANK
+from charlm.prosody.checker import MAX_PASTED, check_poem
+from charlm.prosody.forms import FORMS, punctuate
+from charlm.text.errors import CharlmError, check_text, check_whole
+from charlm.text.said import Said
+from charlm.text.script import BLANK
 from charlm.ui import render
 from charlm.ui.parts import POEMS, Page, Values, in_browser, output, picked, seed_of
 from charlm.ui.served import Served

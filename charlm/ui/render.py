@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from charlm.poem.checker import Verdict
-from charlm.poem.forms import mark_after
 from charlm.predict import Prediction
-from charlm.said import Said, in_language
+from charlm.prosody.checker import Verdict
+from charlm.prosody.forms import mark_after
+from charlm.text.said import Said, in_language
 
 
 def words(text: str, language: str) -> str:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from charlm.script import BLANK, HAN_RANGES, STRAY_SPACES, standard_punctuation
+from charlm.text.script import BLANK, HAN_RANGES, STRAY_SPACES, standard_punctuation
 
 Rule = tuple[str, re.Pattern[str], str]  # what it is called, what it finds, what it leaves
 

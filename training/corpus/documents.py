@@ -3,8 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from charlm.config import Kind
-
 
 @dataclass(slots=True, frozen=True)
 class Document:
@@ -17,7 +15,7 @@ class Document:
 
 @dataclass
 class Corpus:
-    kind: Kind
+    noun: str  # what its documents are called
     documents: list[Document] = field(default_factory=list)
     files: Counter[str] = field(default_factory=Counter)  # by encoding and layout
     dropped: Counter[str] = field(default_factory=Counter)  # by reason

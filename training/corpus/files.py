@@ -10,17 +10,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
-from charlm.config import Kind
-from charlm.errors import CharlmError, shown
-from charlm.files import decode_text
+from charlm.text.errors import CharlmError, shown
+from charlm.text.files import decode_text
 
 MAX_BYTES = 300_000_000
 
-_SUFFIXES = {
-    "poem": {".txt", ".json", ".csv", ".tsv"},
-    "novel": {".txt"},
-    "lines": {".txt"},
-}
 _ARCHIVES = (".tar", ".tar.xz", ".tar.gz", ".tar.bz2", ".tgz")
 _LINE_END = re.compile("\r*\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff]")
@@ -34,14 +28,14 @@ class TextFile:
 
 
 def read_files(
-    paths: Sequence[Path], kind: Kind, encoding: str | None, dropped: Counter[str]
+    paths: Sequence[Path], suffixes: set[str], encoding: str | None, dropped: Counter[str]
 ) -> Iterator[TextFile]:
     def is_text(path: PurePath) -> bool:
         if any(part.startswith((".", "__MACOSX")) for part in path.parts):
             return False
-        if path.suffix.lower() not in _SUFFIXES[kind]:
-            dropped[f"files that are not {', '.join(sorted(_SUFFIXES[kind]))}"] += 1
-        return path.suffix.lower() in _SUFFIXES[kind]
+        if path.suffix.lower() not in suffixes:
+            dropped[f"files that are not {', '.join(sorted(suffixes))}"] += 1
+        return path.suffix.lower() in suffixes
 
     files: list[Path] = []
     for path in paths:

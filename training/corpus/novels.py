@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from charlm.script import HAN, SENTENCE_ENDS
+from charlm.text.script import HAN, SENTENCE_ENDS
 from training.corpus.clean import clean_paragraph, is_site_line
 from training.corpus.documents import Document
 from training.corpus.files import TextFile

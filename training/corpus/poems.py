@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from statistics import median
 
-from charlm.errors import CharlmError
-from charlm.script import HAN
+from charlm.text.errors import CharlmError
+from charlm.text.script import HAN
 from training.corpus.clean import clean_verse, is_site_line, without_notes
 from training.corpus.documents import Document
 from training.corpus.files import TextFile

@@ -4,24 +4,19 @@ import unicodedata
 from collections import Counter
 from typing import Any
 
-from charlm.poem.forms import form_of
 from training.corpus.documents import Corpus, count_characters
-from training.corpus.poems import verse_lines
 
-_NOUNS = {"poem": "poems", "novel": "chapters", "lines": "lines"}
 _LISTED = 20
 
 
 def _dropped(corpus: Corpus, repeats: int) -> dict[str, int]:
-    repeated = Counter({f"repeated or empty {_NOUNS[corpus.kind]}": repeats})
+    repeated = Counter({f"repeated or empty {corpus.noun}": repeats})
     return dict((corpus.dropped + repeated).most_common())
 
 
 def summary(corpus: Corpus, repeats: int) -> str:
     documents = corpus.documents
-    lines = [
-        f"Read {len(documents):,} {_NOUNS[corpus.kind]}, {count_characters(documents):,} characters."
-    ]
+    lines = [f"Read {len(documents):,} {corpus.noun}, {count_characters(documents):,} characters."]
     lines += [f"  {n:,} {'file' if n == 1 else 'files'}: {how}" for how, n in corpus.files.items()]
     if dropped := _dropped(corpus, repeats):
         lines += ["Dropped or mended:", *(f"  {n:,} {why}" for why, n in dropped.items())]
@@ -35,7 +30,7 @@ def details(corpus: Corpus, repeats: int) -> dict[str, Any]:
     ranked = [(c, n) for c, n in counts.most_common() if unicodedata.category(c)[0] in "LN"]
     marks = sum(n for c, n in counts.items() if unicodedata.category(c)[0] == "P")
     first = corpus.documents[0]
-    found = {
+    return {
         "documents": len(corpus.documents),
         "characters": counts.total(),
         "distinct": len(counts),
@@ -46,14 +41,6 @@ def details(corpus: Corpus, repeats: int) -> dict[str, Any]:
         "dropped": _dropped(corpus, repeats),
         "first": {"title": first.title, "text": first.text[:1000]},
     }
-    if corpus.kind == "poem":
-        forms = (form_of(verse_lines(poem.text)) for poem in corpus.documents)
-        found["forms"] = dict(
-            Counter(form.name if form else "other" for form in forms).most_common()
-        )
-    if corpus.kind == "novel":
-        found["books"] = dict(Counter(chapter.book for chapter in corpus.documents))
-    return found
 
 
 def describe(found: dict[str, Any]) -> str:

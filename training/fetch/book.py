@@ -12,8 +12,8 @@ from bs4 import BeautifulSoup
 from rich.console import Console
 from rich.progress import track
 
-from charlm.errors import CharlmError
-from charlm.files import decode_text, write_whole
+from charlm.text.errors import CharlmError
+from charlm.text.files import decode_text, write_whole
 from training.corpus.novels import heading_of
 from training.fetch.pages import paragraphs, parse
 from training.fetch.web import Unavailable, Web, same_site

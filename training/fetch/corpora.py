@@ -10,8 +10,8 @@ from urllib.parse import quote
 from rich.console import Console
 from rich.progress import track
 
-from charlm.errors import CharlmError
-from charlm.files import decode_text, write_whole
+from charlm.text.errors import CharlmError
+from charlm.text.files import decode_text, write_whole
 from training.corpus.novels import heading_of
 from training.fetch.book import save_book
 from training.fetch.pages import paragraphs, parse

@@ -5,7 +5,7 @@ from collections import Counter
 
 from bs4 import BeautifulSoup, Tag
 
-from charlm.script import HAN
+from charlm.text.script import HAN
 from training.corpus.clean import is_site_line
 
 _NEVER_TEXT = [

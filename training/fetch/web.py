@@ -8,7 +8,7 @@ from protego import Protego
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from charlm import __version__
-from charlm.errors import CharlmError
+from charlm.text.errors import CharlmError
 
 _AGENT = "charlm"
 _MAX_BYTES = 20_000_000

@@ -1,23 +1,20 @@
 """`publish`: check a checkpoint, and send it to the Hub as one commit."""
 
-import json
 import logging
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from charlm.checkpoint import CONFIG, FILES
-from charlm.config import Kind
-from charlm.errors import CharlmError, shown
-from charlm.hub import REVISION, HubError
-from charlm.model import hub_name_of
-from charlm.novel.write import continue_novel
-from charlm.poem.write import write_poem
-from training.card import CARD, PLOT, card_files, check_license
-from training.evaluate import TestText, evaluate, overlap_notices
-from training.hub.repository import Repository, ask
+from charlm.model.checkpoint import CONFIG, FILES
+from charlm.model.config import FORMAT_VERSION, Kind
+from charlm.model.hub import REVISION, HubError, HubName
+from charlm.model.load import Opened, open_model
+from charlm.text.errors import CharlmError, shown
+from training.card import CARD, PLOT, card_files
+from training.evaluation.compare import TestText, evaluate, overlap_notices
+from training.hub.repository import Change, Repository, ask, asked_if_reachable
 from training.hub.space import Space
-from training.opened import Opened, open_model
+from training.kinds import KINDS
+from training.licenses import check_license
 from training.record import RECORD, Record
 
 log = logging.getLogger(__name__)
@@ -52,7 +49,8 @@ class Publication:
         repository.look()
         if self.private:
             repository.require_private()
-        if not self.force and (published := published_kind(repository)) not in (None, kind):
+        published = str(repository.read_json(CONFIG).get("kind", "non-charlm"))[:20]
+        if CONFIG in repository.files and published != kind and not self.force:
             raise CharlmError(
                 f"{self.repo} holds a {published} model and this is a {kind} model; --force replaces it."
             )
@@ -61,35 +59,38 @@ class Publication:
                 space.require_writer()
             space.require_deployed()
             space.require_can_load(kind, self.repo, self.private or repository.is_private)
+            space.require_format(FORMAT_VERSION)
         return repository, space
 
     def publish(self, name: str | Path) -> list[str]:
         """Gives `owner/name@sha`, or in a dry run the plan."""
         opened = open_model(name)
         config = opened.model.config
-        _generate_from(opened)
+        # The way that a visitor would, so that a model which cannot serve is never sent.
+        written = KINDS[config.kind].write_as_served(opened.model)
+        log.info("%s writes: %s", opened.model.name, written)
         record = _record_of(opened)
-        record.license = check_license(self.license or record.license)
-        repository, space = self.check(config.kind, config.family)
-        self._compare(opened, record, repository)
+        record.license = check_license(self.license) if self.license else record.license
 
+        def looked() -> tuple[Repository, Space | None]:
+            repository, space = self.check(config.kind, config.architecture.family)
+            self._compare(opened, record, repository)
+            return repository, space
+
+        found = asked_if_reachable(looked) if self.dry_run else looked()
+        repository, space = found or (Repository(self.repo), None)
         # From the checkpoint that was checked: a run may be replacing the folder's files meanwhile.
         files = opened.checkpoint.to_files() | {RECORD: record.to_json()}
-        files |= card_files(opened, record, self.repo)
-        change = repository.change_to(files, _MODEL_FILES)
+        change = repository.change_to(files | card_files(opened, record, self.repo), _MODEL_FILES)
         tagged = self._tagged_commit(repository)
         if tagged and (change or tagged != repository.head):
             raise CharlmError(
                 f"The tag {self.tag} already names {self.repo}@{tagged[:7]}; choose another."
             )
+        plan = self._plan(repository, change, bool(tagged))
         if self.dry_run:
-            plan = (
-                []
-                if repository.info
-                else [f"create {self.repo} ({'private' if self.private else 'public'})"]
-            )
-            plan += change.describe() + [f"tag {self.tag}"] * bool(self.tag and not tagged)
-            return plan + [f"point {self.space} at the new revision"] * bool(space)
+            return plan
+        log.info("%s", "\n  ".join(["The plan:", *plan]))
 
         if not repository.info:
             repository.create(self.private)
@@ -97,13 +98,23 @@ class Publication:
                 repository.require_private()
         sha = repository.commit(change, f"Publish a charlm {config.kind} model")
         revision = f"{self.repo}@{sha}"
-        log.info("Published %s." if change else "%s already holds this checkpoint.", revision)
         if self.tag and not tagged:
             tag = self.tag
             ask(f"tag {self.repo}", lambda api: api.create_tag(self.repo, tag=tag, revision=sha))
         if space:
             space.point(config.kind, revision)
+        said = "Published %s, which is %s." if change else "%s, which is %s, already holds it."
+        log.info(said, revision, repository.visibility(self.private))
         return [revision]
+
+    def _plan(self, repository: Repository, change: Change, tagged: bool) -> list[str]:
+        verb = "write to" if repository.info else "create"
+        return [
+            f"{verb} {self.repo} ({repository.visibility(self.private)})",
+            *change.describe(),
+            *[f"tag {self.tag}"] * bool(self.tag and not tagged),
+            *[f"point {self.space} at the new revision"] * bool(self.space),
+        ]
 
     def _compare(self, opened: Opened, record: Record, repository: Repository) -> None:
         kind = opened.model.config.kind
@@ -147,31 +158,11 @@ class Publication:
         ).sha
 
 
-def published_kind(repository: Repository) -> str | None:
-    if CONFIG not in repository.files:
-        return None
-    path = ask(
-        f"read {repository.name}",
-        lambda api: api.hf_hub_download(repository.name, CONFIG, revision=repository.head),
-    )
-    with suppress(ValueError, KeyError, TypeError):
-        return str(json.loads(Path(path).read_bytes())["kind"])[:20]
-    return "non-charlm"
-
-
-def _generate_from(opened: Opened) -> None:
-    """The way that a visitor would, so that a model which cannot serve is never sent."""
-    model = opened.model
-    if model.config.kind == "poem":
-        text = write_poem(model, seed=0).text
-    else:
-        text = "".join(continue_novel(model, length=40, seed=0))
-    log.info("%s writes: %s", model.name, " ".join(text.split()))
-
-
 def _record_of(opened: Opened) -> Record:
-    name = hub_name_of(opened.model.name)
-    if name and name.revision:  # loading from the Hub fetches only what generation needs
+    name = HubName.parse(opened.source.name)
+    if (
+        opened.source.origin == "hub" and name
+    ):  # loading from the Hub fetches only what generation needs
         try:
             ask(
                 f"read {name}",
@@ -180,4 +171,4 @@ def _record_of(opened: Opened) -> Record:
         except HubError as error:
             if error.status != 404:
                 raise
-    return Record.read(opened.folder)
+    return Record.read(opened.source.folder)

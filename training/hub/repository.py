@@ -1,9 +1,12 @@
 """One repository on the Hub: what it holds, and changing it in a single commit."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 from huggingface_hub import (
@@ -24,8 +27,8 @@ from tenacity import (
     wait_exponential,
 )
 
-from charlm.errors import CharlmError, shown
-from charlm.hub import REPO, HubError, hub_errors
+from charlm.model.hub import REPO, HubError, hub_errors
+from charlm.text.errors import CharlmError, shown
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -46,6 +49,17 @@ def ask(doing: str, request: Callable[[HfApi], T]) -> T:
         reraise=True,
     )
     return retrying(once)
+
+
+def asked_if_reachable(request: Callable[[], T]) -> T | None:
+    """For a dry run, whose local plan is worth showing without the Hub."""
+    try:
+        return request()
+    except HubError as error:
+        if not error.passing:
+            raise
+        log.warning("%s The plan takes it that the repository does not exist yet.", error)
+        return None
 
 
 @dataclass(frozen=True)
@@ -77,6 +91,10 @@ class Repository:
     def is_private(self) -> bool:
         return bool(self.info and self.info.private)
 
+    def visibility(self, if_new: bool) -> str:
+        """`if_new` says whether it would be created private."""
+        return "private" if (self.is_private if self.info else if_new) else "public"
+
     def look(self) -> Self:
         """Note the head and its files. Whatever is committed next is committed against them."""
 
@@ -100,6 +118,20 @@ class Repository:
             )
             self.files = {entry.path: entry for entry in tree if isinstance(entry, RepoFile)}
         return self
+
+    def read_json(self, path: str) -> dict[str, Any]:
+        """A file at the head; empty if it is not there, or is no JSON object."""
+        if path not in self.files:
+            return {}
+        local = ask(
+            f"read {self.name}",
+            lambda api: api.hf_hub_download(
+                self.name, path, revision=self.head, repo_type=self.kind
+            ),
+        )
+        with suppress(ValueError, TypeError):
+            return dict(json.loads(Path(local).read_bytes()))
+        return {}
 
     def require_writer(self) -> None:
         """As much as the Hub tells of a token without a write."""

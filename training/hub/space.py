@@ -1,21 +1,44 @@
-"""A Space: the models that it loads, and its build."""
+"""A Space: the models that it loads, and where it is served."""
 
 import logging
-import time
+from dataclasses import dataclass
 
 from huggingface_hub import SpaceInfo, SpaceRuntime
 
-from charlm.config import Kind
-from charlm.errors import CharlmError
-from charlm.hub import HubName
-from charlm.model import VARIABLES, load
+from charlm.model.checkpoint import CONFIG, graph_files, read_config
+from charlm.model.config import FORMAT_VERSION, Kind
+from charlm.model.hub import HubName
+from charlm.model.load import open_model
+from charlm.model.source import VARIABLES
+from charlm.text.errors import CharlmError
 from training.hub.repository import Repository, ask
 
 log = logging.getLogger(__name__)
 
-_BUILD_SECONDS = 1800
-_STALE_SECONDS = 20  # for which the Hub may still report on the commit before
-_UNDER_WAY = ("BUILDING", "RUNNING_BUILDING", "APP_STARTING", "RUNNING_APP_STARTING")
+# The Space's bundled models are always in the format that its code reads.
+_BUNDLED_CONFIG = f"charlm/pretrained/poem/{CONFIG}"
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """One revision of a model on the Hub."""
+
+    kind: Kind
+    repo: str
+    sha: str
+    private: bool = False
+    version: int = FORMAT_VERSION  # of its format
+    needs_torch: bool = False  # to be migrated, and a Space has none
+
+    def __str__(self) -> str:
+        return f"{self.repo}@{self.sha}"
+
+    def require_servable(self) -> None:
+        if self.needs_torch:
+            raise CharlmError(
+                f"{self} is in format {self.version}, which a Space cannot load. This sends it in "
+                f"today's, as a new revision: python -m training publish {self} --repo {self.repo}"
+            )
 
 
 class Space(Repository):
@@ -39,13 +62,21 @@ class Space(Repository):
                 "token (never your write token) as the secret HF_TOKEN in the Space's settings."
             )
 
+    def require_format(self, version: int) -> None:
+        """Its page would otherwise fall back on the bundled model."""
+        if self.read_json(_BUNDLED_CONFIG).get("format_version", version) in range(version):
+            raise CharlmError(
+                f"The Space {self.name} runs an older charlm, which cannot load this model. "
+                f"This brings it up to date: python -m training deploy {self.name}"
+            )
+
     def models(self) -> dict[str, str]:
         """What its variables name, by kind."""
         found = ask(f"read {self.name}", lambda api: api.get_space_variables(self.name))
         return {kind: found[key].value for kind, key in VARIABLES.items() if key in found}
 
-    def point(self, kind: str, revision: str) -> None:
-        """The Hub restarts a Space when a variable changes, so an unchanged one is left alone."""
+    def point(self, kind: str, revision: str) -> bool:
+        """Whether that changed anything. The Hub then restarts the Space."""
         before = self.models().get(kind)
         if before != revision:
             ask(
@@ -55,27 +86,10 @@ class Space(Repository):
         log.info("The Space %s loads %s.", self.name, revision)
         if before and before != revision:
             log.info("To go back: python -m training point %s %s", self.name, before)
+        return before != revision
 
     def runtime(self) -> SpaceRuntime:
         return ask(f"read the state of {self.name}", lambda api: api.get_space_runtime(self.name))
-
-    def wait_until_running(self, sha: str) -> None:
-        began = time.monotonic()
-        while True:
-            runtime, waited = self.runtime(), time.monotonic() - began
-            stale = runtime.raw.get("sha", sha) != sha or runtime.stage == "NO_APP_FILE"
-            if runtime.stage not in _UNDER_WAY and not (stale and waited < _STALE_SECONDS):
-                break
-            if waited > _BUILD_SECONDS:
-                raise CharlmError(
-                    f"The Space is still building after {waited / 60:.0f} minutes: see {self.page}."
-                )
-            time.sleep(min(1 + waited / 10, 10))
-        if runtime.stage not in ("RUNNING", "SLEEPING"):
-            said = " ".join(str(runtime.raw.get("errorMessage") or "").split())[-400:]
-            raise CharlmError(
-                f"The Space failed to start ({runtime.stage}{': ' * bool(said)}{said}); its logs are at {self.page}."
-            )
 
     @property
     def page(self) -> str:
@@ -88,28 +102,32 @@ class Space(Repository):
         return (isinstance(info, SpaceInfo) and info.host) or f"https://{subdomain}.hf.space"
 
 
-def pinned(name: str, kind: Kind | None = None) -> tuple[Kind, str, bool]:
-    """Load a Hub model; give its kind, its `owner/name@sha`, and whether it is private."""
+def pinned(name: str, kind: Kind | None = None) -> Pinned:
     hub_name = HubName.parse(name)
     if not hub_name:
         raise CharlmError(
             f"A Space loads owner/name[@revision] from the Hub: publish {name} first."
         )
-    info = ask(
-        f"load {name}", lambda api: api.model_info(hub_name.repo, revision=hub_name.revision)
-    )
-    model = load(f"{hub_name.repo}@{info.sha}")
+    repo = hub_name.repo
+    info = ask(f"load {name}", lambda api: api.model_info(repo, revision=hub_name.revision))
+    opened = open_model(f"{repo}@{info.sha}")
     if kind:
-        model.require(kind)
-    return model.config.kind, model.name, bool(info.private or info.gated)
+        opened.model.require(kind)
+    config, version = read_config(opened.source.folder, name)
+    needs_torch = version < FORMAT_VERSION and bool(graph_files(config))
+    return Pinned(
+        config.kind, repo, str(info.sha), bool(info.private or info.gated), version, needs_torch
+    )
 
 
-def point_space(space_name: str, model: str) -> str:
+def point_space(space_name: str, name: str) -> str:
     """`point`: make a Space load any published revision, such as an earlier one."""
     space = Space(space_name)
     space.require_writer()
     space.require_deployed()
-    kind, revision, private = pinned(model)
-    space.require_can_load(kind, revision, private)
-    space.point(kind, revision)
-    return revision
+    model = pinned(name)
+    space.require_can_load(model.kind, str(model), model.private)
+    space.require_format(model.version)
+    model.require_servable()
+    space.point(model.kind, str(model))
+    return str(model)

@@ -11,22 +11,19 @@ from threading import Event
 import numpy as np
 import torch
 
-from charlm.checkpoint import Checkpoint
-from charlm.errors import CharlmError
-from charlm.model import Model
-from charlm.models.neural import TorchNetwork, load_module, stored_weights
-from charlm.poem.forms import form_of
-from training.corpus.documents import Document
-from training.corpus.poems import verse_lines
-from training.corpus.prepare import Split
-from training.loop.batches import LEARNT, Epoch, make_epoch
+from charlm.model.checkpoint import Checkpoint
+from charlm.model.load import Model
+from charlm.nn.network import TorchNetwork
+from charlm.nn.weights import load_module, stored_weights
+from charlm.text.errors import CharlmError
+from training.batches.rows import LEARNT, Epoch
+from training.corpus.split import Split
+from training.evaluation.scoring import mean_loss, token_losses
+from training.kinds import KINDS
 from training.loop.display import Display
 from training.loop.folder import RunFolder, RunState
 from training.loop.learner import Learner
 from training.record import Measurement
-from training.samples import sample_text
-from training.scoring import mean_loss, token_losses
-from training.sequences import sequences
 
 _WARMUP_STEPS = 20
 _FALLING_SHARE = 0.7  # of the budget
@@ -42,12 +39,10 @@ class Fit:
         self.at, self.record, self.recipe = state.position, state.record, learner.recipe
         self.machine = learner.machine
         self.display = Display(shown=self.machine.leads)
-        self.texts = list(sequences(data.training, start.config.kind, start.vocab))
+        self.kind = KINDS[start.config.kind]
+        self.texts = list(self.kind.sequences(data.training, start.vocab))
         self.epoch = self._make_epoch()
-        self.validation = data.validation
-        if start.config.kind == "poem":
-            at_the_end = 0 if self.recipe.other_epochs else self.recipe.other_shapes
-            self.validation = _in_the_mix(data.validation, at_the_end)
+        self.validation = self.kind.to_validate(data.validation, self.recipe)
 
     def run(self) -> None:
         if not self.record.history:
@@ -128,8 +123,10 @@ class Fit:
             )
 
     def _make_epoch(self) -> Epoch:
-        kind, vocab = self.checkpoint.config.kind, self.checkpoint.vocab
-        return make_epoch(self.texts, kind, vocab, self.recipe, self.record.seed, self.at.epoch)
+        """It depends on the seed and the epoch's number alone."""
+        number, vocab = self.at.epoch, self.checkpoint.vocab
+        rng = np.random.default_rng([self.record.seed, number])
+        return self.kind.epoch(self.texts, vocab, self.recipe, number, rng)
 
     def _next_epoch(self) -> None:
         at = self.at
@@ -170,20 +167,13 @@ class Fit:
             if best:
                 checkpoint.save(self.folder.path)
             record.save(self.folder.path)
-            on_cpu = TorchNetwork(load_module(config, checkpoint.weights))
-            sample = sample_text(Model("", config, vocab, on_cpu, seen)) if at.step else ""
+            on_cpu = TorchNetwork(load_module(config.architecture, checkpoint.weights))
+            sample = self.kind.sample(Model("", config, vocab, on_cpu, seen), 0) if at.step else ""
             self.display.measured(measurement, best, sample)
 
     def _save_state(self) -> None:
         if self.machine.leads:
             self.folder.save_state(self.state, self.learner.state())
-
-
-def _in_the_mix(poems: list[Document], other_shapes: float) -> list[Document]:
-    """Shapes in the shares that are learnt, or those left out would choose the best weights."""
-    draws = np.random.default_rng(0).random(len(poems))
-    kept = zip(poems, draws < other_shapes, strict=True)
-    return [poem for poem, drawn in kept if drawn or form_of(verse_lines(poem.text))] or poems
 
 
 @contextmanager

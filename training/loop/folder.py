@@ -10,9 +10,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from charlm.checkpoint import FILES
-from charlm.errors import CharlmError
-from charlm.files import write_whole
+from charlm.model.checkpoint import FILES
+from charlm.text.errors import CharlmError
+from charlm.text.files import write_whole
 from training.card import CARD, PLOT
 from training.record import RECORD, Record
 

@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from charlm.models.module import LanguageModule
-from charlm.vocab import Ids
-from training.loop.batches import LEARNT, START, Roles
+from charlm.model.vocab import Ids
+from charlm.nn.module import LanguageModule
+from training.batches.rows import LEARNT, START, Roles
 from training.loop.machine import Machine
 from training.recipe import Recipe
 

@@ -3,23 +3,23 @@
 import numpy as np
 import torch
 
-from charlm import prefix
-from charlm.checkpoint import Checkpoint
-from charlm.config import Config, Kind
-from charlm.models import PAIR_KEYS, Weights
-from charlm.models.neural import new_module, stored_weights
-from charlm.models.ngram import count_ngrams
-from charlm.vocab import UNKNOWN_ID, Ids, Vocab
+from charlm.model import prefix
+from charlm.model.checkpoint import Checkpoint
+from charlm.model.config import Architecture
+from charlm.model.network import PAIR_KEYS, Weights
+from charlm.model.ngram import count_ngrams
+from charlm.model.vocab import UNKNOWN_ID, Ids, Vocab
+from charlm.nn.weights import new_module, stored_weights
+from training.batches.rows import LEARNT, START, lay_out
 from training.corpus.documents import Document
-from training.loop.batches import LEARNT, START, lay_out
-from training.sequences import sequences
+from training.kinds import TextKind
 
 _PAIR_COUNT = 30  # the embedding of a rarer pair would only learn its few places by heart
 
 
-def common_pairs(documents: list[Document], kind: Kind, vocab: Vocab, most: int) -> Ids:
+def common_pairs(documents: list[Document], kind: TextKind, vocab: Vocab, most: int) -> Ids:
     """The keys of the commonest pairs of tokens, ascending."""
-    texts = (text.tokens.astype(np.int64) for text in sequences(documents, kind, vocab))
+    texts = (text.tokens.astype(np.int64) for text in kind.sequences(documents, vocab))
     keys, counts = np.unique(
         np.concatenate([t[:-1] * len(vocab) + t[1:] for t in texts]), return_counts=True
     )
@@ -27,12 +27,12 @@ def common_pairs(documents: list[Document], kind: Kind, vocab: Vocab, most: int)
     return np.sort(keys[commonest[counts[commonest] >= _PAIR_COUNT]])
 
 
-def new_weights(config: Config, vocab: Vocab, pairs: Ids, seed: int) -> Weights:
+def new_weights(architecture: Architecture, vocab: Vocab, pairs: Ids, seed: int) -> Weights:
     torch.manual_seed(seed)
-    module = new_module(config)
+    module = new_module(architecture)
     with torch.no_grad():  # the model starts out knowing how common each character is
         module.head.bias.copy_(torch.from_numpy(vocab.log_frequencies))
-    return stored_weights(module) | ({PAIR_KEYS: pairs} if config.pairs else {})
+    return stored_weights(module) | ({PAIR_KEYS: pairs} if architecture.pairs else {})
 
 
 def grown_weights(base: Checkpoint, vocab: Vocab, seed: int) -> Weights:
@@ -65,8 +65,9 @@ def grown_weights(base: Checkpoint, vocab: Vocab, seed: int) -> Weights:
     return weights
 
 
-def counted_weights(config: Config, vocab: Vocab, documents: list[Document]) -> Weights:
-    kind = config.kind
-    pieces = [(s.plain_prefix(vocab, kind), s.tokens) for s in sequences(documents, kind, vocab)]
+def counted_weights(
+    architecture: Architecture, vocab: Vocab, kind: TextKind, documents: list[Document]
+) -> Weights:
+    pieces = [(s.prefix, s.tokens) for s in kind.sequences(documents, vocab)]
     tokens, roles = lay_out([pieces], sum(len(opening) + len(text) for opening, text in pieces))
-    return count_ngrams(config, tokens.astype(np.int64), roles == START, roles == LEARNT)
+    return count_ngrams(architecture, tokens.astype(np.int64), roles == START, roles == LEARNT)

@@ -1,0 +1,96 @@
+"""How both command lines read arguments, print, and fail."""
+
+import argparse
+import io
+import json
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NoReturn
+
+from charlm.text.errors import CharlmError
+from charlm.text.extra import needing_train_extra
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+
+    @cached_property
+    def _commands(self) -> "argparse._SubParsersAction[Parser]":
+        return self.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        self,
+        name: str,
+        action: Callable[[argparse.Namespace], None],
+        summary: str,
+        json: bool = False,
+    ) -> "Parser":
+        added = self._commands.add_parser(name, help=summary, description=summary)
+        added.set_defaults(run=action)
+        if json:
+            added.add_argument("--json", action="store_true", help="print one JSON object a line")
+        return added
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message} (see {self.prog} --help)\n")
+
+
+class _ToStderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def print_json(record: object) -> None:
+    print(json.dumps(record, ensure_ascii=False), flush=True)
+
+
+def run(parser: Parser, arguments: Sequence[str] | None) -> int:
+    """Call the chosen command's `run`, and turn what a user can mend into one line."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # GBK lacks a few rare characters, and ASCII or Latin-1 lacks them all.
+            chinese = "诗詩".encode(stream.encoding, errors="ignore")
+            stream.reconfigure(encoding=stream.encoding if chinese else "utf-8", errors="replace")
+    for name in ("charlm", "training"):
+        logging.getLogger(name).handlers = [_ToStderr()]
+        logging.getLogger(name).setLevel(logging.INFO)
+        logging.getLogger(name).propagate = False
+    # A C locale hands over UTF-8 arguments as undecoded bytes.
+    words = [
+        word.encode(errors="surrogateescape").decode(errors="surrogateescape")
+        for word in (sys.argv[1:] if arguments is None else arguments)
+    ]
+    options = parser.parse_args(words)
+    try:
+        with needing_train_extra("This command"):
+            options.run(options)
+    except BrokenPipeError:  # as in `charlm novel | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except CharlmError as error:
+        note(f"error: {error}")
+        return 1
+    except OSError as error:
+        note(
+            f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ".")
+        )
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def path_argument(word: str) -> str:
+    """A file's name as the system spells it, which `run` may have decoded as UTF-8."""
+    try:
+        os.fsencode(word)
+    except UnicodeEncodeError:
+        return os.fsdecode(word.encode())
+    return word

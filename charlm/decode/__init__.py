@@ -1,0 +1,1 @@
+"""The one decode loop, with its context and its sampler."""

@@ -1,0 +1,1 @@
+"""The torch modules and their export. No other part of charlm imports torch."""

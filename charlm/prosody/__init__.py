@@ -1,0 +1,1 @@
+"""The rules of verse, the rhyme book, and the checker. None of it needs a model."""

@@ -1,0 +1,1 @@
+"""Scripts and punctuation, bytes into text, and messages and errors in two languages."""

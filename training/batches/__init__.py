@@ -1,0 +1,1 @@
+"""Documents as rows of tokens to learn from."""

@@ -1,0 +1,1 @@
+"""How well a model does: its loss, and models side by side."""
