@@ -14,7 +14,7 @@ from charlm.prosody.forms import FORMS, form_of, punctuate
 from charlm.prosody.rhymes import GROUPS, PING_GROUPS, TONE_NAMES, look_up
 from charlm.prosody.usage import words_of
 from charlm.text.script import to_simplified
-from training.corpus.poems import verse_lines
+from training.corpus.poems.verse import verse_lines
 from training.kinds import KINDS
 
 THEMES = {

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -182,3 +185,14 @@ def test_the_command_explains_and_needs_no_model():
     assert "no Chinese" in run_charlm("check", "hello").error
     script = f"import sys, charlm.cli; charlm.cli.main(['check', '{TOWER}']); print(*sys.modules)"
     assert not {"torch", "gradio", "onnxruntime"} & set(run_python("-c", script).ok.out.split())
+
+
+def test_radicals_from_a_pdf_are_read_as_characters():
+    assert charlm.check_poem("⽩⽇依⼭尽，⻩河⼊海流．欲穷千⾥⽬，更上⼀层楼．").regulated
+
+
+def test_a_closed_standard_input_is_an_empty_one():
+    closed = subprocess.run(
+        ["sh", "-c", '"$0" -m charlm check <&-', sys.executable], capture_output=True
+    )
+    assert closed.returncode == 1 and closed.stderr.startswith(b"error: There is no poem")

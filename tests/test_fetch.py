@@ -10,8 +10,7 @@ import pytest
 from tests.support import run_training
 
 
-@pytest.fixture
-def site():
+def _site():
     """`site.pages(path)` gives bytes, a status, or an address to redirect to."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -32,6 +31,9 @@ def site():
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
+
+
+site, other_site = pytest.fixture(_site, name="site"), pytest.fixture(_site, name="other_site")
 
 
 @pytest.fixture
@@ -87,6 +89,20 @@ def test_robots_txt_is_obeyed_even_through_a_redirect(site, book, tmp_path):
     assert "robots.txt" in fetch(site, tmp_path / "again").error
 
 
+def test_a_robots_txt_on_another_site_is_obeyed(site, other_site, book, tmp_path):
+    book["/robots.txt"] = f"{other_site.url}/rules.txt"
+    other_site.pages = {"/rules.txt": b"User-agent: *\nDisallow: /book/1"}.get
+    assert "Saved 5 of 6" in fetch(site, tmp_path).ok.err and "/book/1.html" not in site.asked
+    assert other_site.asked == ["/rules.txt"]
+
+
+def test_a_damaged_page_does_not_stop_the_crawl(site, book, chapters, tmp_path):
+    book["/book/1.html"] = book["/book/1.html"].replace(b"<br>", b"\xff<br>", 1)
+    book["/book/2.html"] = bytes(range(128, 256)) * 20
+    assert re.search("第三回.*unreadable.*Saved 5 of 6", fetch(site, tmp_path).ok.err, re.S)
+    assert chapters[1][1][0] in (tmp_path / "旧事.txt").read_text("utf-8")
+
+
 def test_it_waits_between_pages(site, book, tmp_path, monkeypatch):
     waits = []
     monkeypatch.setattr(time, "sleep", waits.append)
@@ -121,7 +137,7 @@ def test_the_default_novels(site, tmp_path):
     }
     site.pages = lambda path: files[path.rpartition("/")[2]].encode()
     assert run_training("fetch", "novels", "--out", tmp_path, "--source", site.url).ok
-    assert len(list(tmp_path.iterdir())) == 30
+    assert len(list(tmp_path.iterdir())) == 128
     assert (tmp_path / "水浒传.txt").read_text(
         "utf-8"
     ) == "第一回 起 承\n话说。\n却说。\n第二回 转\n且说。\n完了。\n"

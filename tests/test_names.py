@@ -24,7 +24,9 @@ VOCAB = Vocab.build(
 
 
 def windows(swap_names, seed, books=BOOKS):
-    chapters = [Document(text, book=name) for text, name in zip(books, HEROES, strict=False)]
+    chapters = [
+        Document(text, book=name, style=name) for text, name in zip(books, HEROES, strict=False)
+    ]
     texts = list(KINDS["novel"].sequences(chapters, VOCAB))
     recipe, rng = Recipe(context=100, swap_names=swap_names), np.random.default_rng(seed)
     epoch = KINDS["novel"].epoch(texts, VOCAB, recipe, 0, rng)
@@ -49,6 +51,19 @@ def test_a_window_keeps_its_words_and_calls_its_hero_one_name(seed):
         ):
             assert speaker == leaver
         assert len(text) < 90 or "众人道：“好。”忽见" in text
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 999))
+def test_windows_can_begin_at_paragraphs_and_leave_nothing_out(seed):
+    texts = list(
+        KINDS["novel"].sequences([Document(BOOKS[0].replace("。", "。\n").strip())], VOCAB)
+    )
+    recipe, rng = Recipe(context=200, paragraph_starts=True), np.random.default_rng(seed)
+    epoch = KINDS["novel"].epoch(texts, VOCAB, recipe, 0, rng)
+    _, _, *starts = offsets = np.sort(epoch.offsets)
+    assert all(list(epoch.tokens[at + 1 : at + 3]) == VOCAB.encode("。\n") for at in starts)
+    assert (np.diff([*offsets, len(texts[0].tokens)]) <= 200).all() and offsets[0] == 0
 
 
 def test_one_book_alone_keeps_its_names():

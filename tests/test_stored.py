@@ -61,12 +61,23 @@ def test_a_run_of_format_1_resumes(tmp_path, name):
     if name == "novel":  # where it lay then
         (tmp_path / "some.user").mkdir()
         text = shutil.copy(text, tmp_path / "some.user" / "2024.txt")
-    record = read(run, "training.json")
-    assert run_training("train", text, "--kind", kind, "--out", run, "--resume", "--steps", 90).ok
+    record, more = read(run, "training.json"), ("--steps", 90, "--patience", 0)
+    assert run_training("train", text, "--kind", kind, "--out", run, "--resume", *more).ok
     *_, last = history = read(run, "training.json")["history"]
     assert history[: len(record["history"])] == record["history"] and last["step"] == 90
     assert last["training_loss"] < record["history"][-1]["training_loss"]
     assert read(run, "config.json")["format_version"] == 2 and charlm.load(run)
+
+
+def test_a_run_resumes_on_a_text_that_is_now_read_a_little_differently(tmp_path, corpora):
+    run, text = stored("poem", tmp_path), (CORPORA / "poems.txt").read_text("utf-8")
+    (tmp_path / "a.txt").write_text(text.replace("。", "", 1), "utf-8")
+    resume = ("--kind", "poem", "--out", run, "--resume", "--steps", 21)
+    assert (
+        "not the text"
+        in run_training("train", tmp_path / "a.txt", corpora / "旧事.txt", *resume).error
+    )
+    assert "a little differently" in run_training("train", tmp_path / "a.txt", *resume).ok.err
 
 
 def test_publishing_format_1_sends_format_2(hub, tmp_path):

@@ -64,7 +64,7 @@ def test_a_run_learns_and_shows_its_progress(tmp_path, corpora):
     ran = run_training(*train_arguments(corpora / "旧事.txt", "novel", tmp_path, "--steps", 60)).ok
     losses = [m["validation_loss"] for m in metrics(tmp_path)]
     assert min(losses) < losses[0] - 0.3
-    assert "Read 5 chapters" in ran.err and "validation loss" in ran.err and "\n  话说" in ran.err
+    assert "Read 5 chapters" in ran.err and "validation loss" in ran.err
     assert (tmp_path / "loss.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -154,6 +154,47 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, corpora, stop):
     )
 
 
+@pytest.mark.parametrize("more", [[], ["--resume"]])
+def test_a_run_that_was_killed_in_its_first_save_starts_anew(tmp_path, corpora, monkeypatch, more):
+    arguments = train_arguments(corpora / "旧事.txt", "novel", tmp_path, "--steps", 2)
+    with monkeypatch.context() as patch:
+        patch.setattr("training.loop.folder.RunFolder.save_state", lambda *_: sys.exit(137))
+        assert run_training(*arguments).status == 137 and (tmp_path / "config.json").exists()
+    assert run_training(*arguments, *more).ok and metrics(tmp_path)[-1]["step"] == 2
+    for name in ("run/state.safetensors", "README.md"):  # a trained model is still safe
+        (tmp_path / name).unlink()
+    assert run_training(*arguments, *more).error
+
+
+def test_training_outlives_the_reader_of_its_output(hub, tmp_path, corpora):
+    arguments = train_arguments(
+        corpora / "旧事.txt", "novel", tmp_path, "--steps", 5, "--push", "me/a"
+    )
+    command = [sys.executable, "-m", "training", *arguments]
+    with subprocess.Popen(
+        command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ) as run:
+        run.stdout.readline()
+        run.stdout.close()
+    assert run.returncode == 0 and "model.safetensors" in hub.model("me/a").files
+
+
+def test_poems_of_no_known_form_stop_the_run_and_are_shown(tmp_path, poems):
+    (tmp_path / "a.txt").write_text("\n".join(f"春光好，{poem}" for _, poem in poems), "utf-8")
+    arguments = train_arguments(tmp_path / "a.txt", "poem", tmp_path / "run", "--steps", 1)
+    assert f"春光好，{poems[0][1]}" in run_training(*arguments).error
+    assert not (tmp_path / "run").exists() and run_training(*arguments, "--any-shape").ok
+
+
+def test_explicit_paragraphs_can_be_left_out(tmp_path, corpora):
+    scene = "\n二人解衣上床，成其云雨。\n甲鱻鱻。\n那人淫兴大发。\n"
+    text = (corpora / "旧事.txt").read_text("utf-8").replace("\n", scene, 2)
+    (tmp_path / "a.txt").write_text(text, "utf-8")
+    for flag, kept in (("--explicit", True), ("--no-explicit", False)):
+        run = train(tmp_path / "a.txt", "novel", tmp_path / flag, "--steps", 1, flag)
+        assert ("鱻" in charlm.load(run).vocab.ids) == kept
+
+
 def test_resuming_takes_a_larger_budget_and_nothing_else(tmp_path, corpora):
     book = corpora / "旧事.txt"
     assert (
@@ -212,6 +253,8 @@ def test_a_nan_loss_stops_the_run_and_keeps_good_weights(tmp_path, corpora):
         (None, ["--unit", "word"], "--kind lines"),
         (None, ["--width", 4096, "--layers", 48], "limit"),
         (None, ["--swap-names", 2], "swap_names"),
+        (None, ["--style", "甲", "--style", "乙"], "once for each PATH"),
+        (None, ["--from", "novel", "--layers", 2], "cannot change"),
         (None, ["--license", "cc0"], "cc0-1.0"),
         (None, ["--license", "apache2"], "apache-2.0"),
         (None, ["--license", "cc-by"], "cc-by-"),
@@ -266,7 +309,9 @@ def test_fine_tuning_adds_characters_and_beats_its_base(tmp_path, chapters, tiny
     assert metrics(train(tmp_path / "續.txt", "novel", tuned, *again))[-1]["step"] == 41
 
 
-def test_fine_tuning_starts_from_what_the_base_knew_when_ids_move(tmp_path, corpora, chapters):
+def test_fine_tuning_starts_from_what_the_base_knew_when_ids_move_and_it_grows(
+    tmp_path, corpora, chapters
+):
     (tmp_path / "echo.txt").write_text(
         "".join(f"{p}\n" for _, ps in chapters for p in ps)
         + "".join(f"第{n}个人说：“天地玄黄。”\n" for n in range(60)),
@@ -286,13 +331,14 @@ def test_fine_tuning_starts_from_what_the_base_knew_when_ids_move(tmp_path, corp
         0.05,
     )
     base = train(tmp_path / "echo.txt", "novel", tmp_path / "base", *lookups)
-    unmoved = ("--from", base, "--steps", 1, "--rate", 1e-9)
+    unmoved = ("--from", base, "--steps", 1, "--rate", 1e-9, "--layers", 5, "--window", 16)
     tuned = train(corpora / "新书.txt", "novel", tmp_path / "tuned", *unmoved)
     old, new = charlm.load(base), charlm.load(tuned)
     assert (
         5 < old.config.architecture.pairs == new.config.architecture.pairs < 500
         and old.vocab.ids["天"] != new.vocab.ids["天"]
     )
+    assert (new.config.architecture.layers, new.config.architecture.window) == (5, 16)
     before, after = (
         m.network.step(np.array([m.vocab.encode("说：“天地玄")]), m.network.start())[0][
             0, m.vocab.encode("黄天地。")

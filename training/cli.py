@@ -64,7 +64,8 @@ def _publication(options: Namespace, repo: str) -> "Publication":
 
 
 def _train(options: Namespace) -> None:
-    from training.train import Job, train
+    from training.run.job import Job
+    from training.run.train import train
 
     if not options.push and (options.tag or options.space or options.private):
         raise CharlmError("--tag, --space and --private need --push OWNER/NAME.")
@@ -80,16 +81,19 @@ def _train(options: Namespace) -> None:
         "data",
         "license",
         "test",
+        "styles",
     )
     flags = {name: value for name, value in vars(options).items() if name in Recipe.model_fields}
     job = Job(flags=flags, **{name: getattr(options, name) for name in same})
     publication = _publication(options, options.push) if options.push else None
     if publication:
-        publication.check(job.kind, job.settings().get("family", ""))
+        repository, _ = publication.check(job.kind, job.settings().get("family", ""))
+        note(
+            f"The model will go to {options.push}, which is {repository.visibility(options.private)}."
+        )
     if train(job):
-        print(job.out)
-        if publication:
-            print(*publication.publish(job.out), sep="\n")
+        # Printed last, since a reader of the output that has left would end the command.
+        print(job.out, *publication.publish(job.out) if publication else [], sep="\n")
 
 
 def _eval(options: Namespace) -> None:
@@ -97,7 +101,11 @@ def _eval(options: Namespace) -> None:
     from training.evaluation.compare import TestText, evaluate, overlap_notices, table
 
     models = [open_model(name) for name in options.models]
-    test = TestText.read(options.test, models[0].model.config.kind, options.encoding)
+    if options.test:
+        test = TestText.read(options.test, models[0].model.config.kind, options.encoding)
+    else:
+        test = TestText.held_back(models)
+        note(f"Scoring on {test.name}.")
     results = evaluate(models, test)
     for notice in overlap_notices(results, test):
         note(notice)
@@ -200,6 +208,13 @@ def _parser() -> Parser:
     add("--preset", type=path_argument, metavar="NAME|FILE", help=", ".join(PRESETS))
     add("--from", dest="base", type=path_argument, metavar="MODEL", help="fine-tune this model")
     add("--resume", action="store_true", help="go on with the run in DIR")
+    add(
+        "--style",
+        dest="styles",
+        action="append",
+        metavar="NAME",
+        help="the public name of a novel's style, once for each PATH (default: the book's title)",
+    )
     add("--seed", type=int, metavar="S", help="default: 0")
     add("--data", default="", metavar="TEXT", help="for the model card: the corpus and its licence")
     add("--push", metavar="OWNER/NAME", help="publish at the end; the token is checked first")
@@ -209,7 +224,7 @@ def _parser() -> Parser:
 
     add = command("eval", _eval, "score models on a test text", json=True).add_argument
     add("models", nargs="+", type=path_argument, metavar="MODEL")
-    add("--test", required=True, type=_path, metavar="PATH")
+    add("--test", type=_path, metavar="PATH", help="default: the text that the run held back")
     add("--encoding")
 
     publish = command("publish", _publish, "send a checkpoint to the Hub as one commit")

@@ -25,6 +25,8 @@ from charlm.text.errors import CharlmError, shown
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.toml"))}
 BUDGETS = ("steps", "epochs", "minutes")
+# What a base model settles.
+SHAPE = ("family", "width", "layers", "heads", "embedding", "context", "script", *OPTIONS)
 Settings = dict[str, Any]
 _SMALL, _LARGE = 200_000, 3_000_000  # characters in a corpus
 _NGRAM = ("order", "smoothing")
@@ -66,6 +68,11 @@ class Recipe(BaseModel):
     other_shapes: float = _setting(1.0, "share used of poems outside the four forms", ge=0, le=1)
     other_epochs: int = _setting(0, "use those poems in the first epochs only (0: in all)", ge=0)
     swap_names: float = _setting(0.0, "share of novel windows with made-up names", ge=0, le=1)
+    any_shape: bool = _setting(False, "learn poems even if hardly any is of a known form")
+    explicit: bool = _setting(True, "learn a novel's sexually explicit paragraphs too")
+    paragraph_starts: bool = _setting(
+        False, "a novel's windows begin at a paragraph if one is near"
+    )
     stride: int = _setting(0, "step between windows (0: they do not overlap)", ge=0)
 
     batch: int = _setting(32, "windows in a step, over all processes", ge=1, le=65_536)
@@ -159,7 +166,11 @@ def used_settings(settings: Settings) -> Settings:
     """Without those that mean nothing to the family, or whose absence says the same."""
     family = settings.get("family")
     if family == "ngram":
-        return {k: v for k, v in settings.items() if k in (*_NGRAM, "family", "unit", "min_count")}
+        return {
+            k: v
+            for k, v in settings.items()
+            if k in (*_NGRAM, "family", "unit", "min_count", "any_shape")
+        }
     unused = (
         *Offers.model_fields,
         *_NGRAM,

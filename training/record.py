@@ -10,6 +10,7 @@ from charlm.text.files import write_whole
 from training.recipe import Settings
 
 RECORD = "training.json"
+LOCAL_BASE = "a local checkpoint"
 
 
 class Measurement(BaseModel):
@@ -26,15 +27,22 @@ class Measurement(BaseModel):
 class Score(BaseModel):
     """Held-out loss on a test file."""
 
-    test: str  # the file's name alone
     nll: float
     unknown: float
+
+
+class Comparison(BaseModel):
+    """Losses on the held-back text, over the tokens that both models know."""
+
+    base: float
+    tuned: float
 
 
 class Record(BaseModel):
     data: str = ""  # the maintainer's description of the corpus and its licences
     license: str = "unknown"
-    base: str | None = None
+    base: str | None = None  # a bundled model, a revision on the Hub, or LOCAL_BASE
+    styles: list[str] = []  # its own, and those of its base that a maintainer named
     documents: int = 0
     characters: int = 0
     settings: Settings = {}
@@ -42,6 +50,8 @@ class Record(BaseModel):
     hardware: str = ""
     history: list[Measurement] = []
     score: Score | None = None
+    comparison: Comparison | None = None
+    samples: list[str] = []  # none of which recites the corpus
 
     @property
     def best(self) -> Measurement | None:

@@ -111,7 +111,7 @@ def _poems_from_stdin() -> list[str]:
     content = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
     if len(content) > MAX_INPUT_BYTES:
         raise CharlmError(f"The input is over the limit of {MAX_INPUT_BYTES // 10**6} MB.")
-    return list(separate_poems(decode_text(content, "The input")[0].splitlines()))
+    return list(separate_poems(decode_text(content, "The input").text.splitlines()))
 
 
 def _serve(options: Namespace) -> None:

@@ -7,8 +7,9 @@ import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 from charlm.text.errors import CharlmError
 from charlm.text.extra import needing_train_extra
@@ -52,13 +53,42 @@ def print_json(record: object) -> None:
     print(json.dumps(record, ensure_ascii=False), flush=True)
 
 
-def run(parser: Parser, arguments: Sequence[str] | None) -> int:
-    """Call the chosen command's `run`, and turn what a user can mend into one line."""
+class _Unheeded:
+    """Standard error. Work goes on when its reader has left, as in `train … 2>&1 | head`."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+            self._stream.flush()
+        except BrokenPipeError:
+            _discard(self._stream)
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def _discard(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _prepare_streams() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed, as by <&-
+            setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # GBK lacks a few rare characters, and ASCII or Latin-1 lacks them all.
             chinese = "诗詩".encode(stream.encoding, errors="ignore")
             stream.reconfigure(encoding=stream.encoding if chinese else "utf-8", errors="replace")
+
+
+def run(parser: Parser, arguments: Sequence[str] | None) -> int:
+    """Call the chosen command's `run`, and give the exit status."""
+    _prepare_streams()
     for name in ("charlm", "training"):
         logging.getLogger(name).handlers = [_ToStderr()]
         logging.getLogger(name).setLevel(logging.INFO)
@@ -68,12 +98,18 @@ def run(parser: Parser, arguments: Sequence[str] | None) -> int:
         word.encode(errors="surrogateescape").decode(errors="surrogateescape")
         for word in (sys.argv[1:] if arguments is None else arguments)
     ]
-    options = parser.parse_args(words)
+    with redirect_stderr(_Unheeded(sys.stderr)):
+        return _status_of(parser.parse_args(words))
+
+
+def _status_of(options: argparse.Namespace) -> int:
+    """Turns what a user can mend into one line."""
     try:
         with needing_train_extra("This command"):
             options.run(options)
+        sys.stdout.flush()
     except BrokenPipeError:  # as in `charlm novel | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
     except CharlmError as error:
         note(f"error: {error}")
         return 1

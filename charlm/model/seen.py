@@ -1,10 +1,11 @@
-"""What a model was trained on, as Bloom filters: they answer "was this there?" and hold no text.
+"""What a model was trained on, as Bloom filters: they answer "was this there?".
 
-A filter never misses a text that it was given, and claims a few that it was not.
+A filter never misses a text that it was given. A filter of lines also claims about 6% of all others,
+so that guesses cannot be sifted with it, and a filter of words holds only common ones.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,12 +38,20 @@ def _probe(prints: Prints, probes: Prints, bits: Bits) -> NDArray[np.intp]:
 
 def bloom_filter(prints: Prints, bits_each: int) -> Bits:
     prints = np.unique(prints)
-    # The floor makes false claims all but impossible for a small corpus.
-    bits = np.zeros(max(len(prints) * bits_each // 8, min(len(prints) * 8 + 8, 100_000)), np.uint8)
+    bits = np.zeros(len(prints) * bits_each // 8 + 1, np.uint8)
     unpacked = np.zeros(8 * len(bits), dtype=bool)
     for probe in _PROBES:
         unpacked[_probe(prints, probe, bits)] = True
     return np.packbits(unpacked, bitorder="little")
+
+
+def _blurred(bits: Bits) -> Bits:
+    """Halved until it claims over 1% of all texts. It still misses none of its own."""
+    while (
+        len(bits) % 2 == 0 and (unpacked := np.unpackbits(bits, bitorder="little")).mean() < 1 / 3
+    ):
+        bits = np.packbits(unpacked.reshape(-1, 2).any(1), bitorder="little")
+    return bits
 
 
 def _holds(filters: Sequence[Bits], prints: Prints) -> Mask:
@@ -58,27 +67,31 @@ class Seen:
     """One filter of each sort for every corpus: a fine-tuned model keeps those of its base."""
 
     lines: list[Bits] = field(default_factory=list)  # lines of verse, or long sentences
-    words: list[Bits] = field(default_factory=list)  # two-character words of the poems
+    common_words: list[Bits] = field(default_factory=list)  # of two characters, in the poems
+    words: list[Bits] = field(default_factory=list)  # of format 1, which may hold every pair
 
     def has_lines(self, prints: Prints) -> Mask:
         return _holds(self.lines, prints)
 
     def has_words(self, words: Sequence[str]) -> Mask:
-        return _holds(self.words, fingerprints(words))
+        """With no filter of words, none can be called strange."""
+        filters = self.common_words + self.words
+        return _holds(filters, fingerprints(words)) | (not filters)
 
     def __add__(self, other: "Seen") -> "Seen":
-        return Seen(self.lines + other.lines, self.words + other.words)
+        return Seen(**{sort: filters + vars(other)[sort] for sort, filters in vars(self).items()})
+
+    def public(self) -> "Seen":
+        """With format 1's filters of a small corpus, its lines could be rebuilt from their pairs."""
+        return Seen(list(map(_blurred, self.lines)), self.common_words)
 
     def to_arrays(self) -> dict[str, Bits]:
-        sorts = {"lines": self.lines, "words": self.words}
-        return {f"{sort}.{i}": bits for sort in sorts for i, bits in enumerate(sorts[sort])}
+        sorts = vars(self).items()
+        return {f"{sort}.{i}": bits for sort, filters in sorts for i, bits in enumerate(filters)}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, Bits]) -> "Seen":
         if any(a.dtype != np.uint8 or a.ndim != 1 or not a.size for a in arrays.values()):
             raise ValueError("a filter is not a row of bytes")
-        lines, words = (
-            [arrays[name] for name in sorted(arrays) if name.startswith(sort)]
-            for sort in ("lines.", "words.")
-        )
-        return cls(lines, words)
+        names = sorted(arrays)
+        return cls(*([arrays[n] for n in names if n.startswith(f"{f.name}.")] for f in fields(cls)))

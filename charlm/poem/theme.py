@@ -43,9 +43,9 @@ def read_theme(model: Model, theme: str) -> tuple[str, list[str]]:
     if listed := "、".join(strange):
         notices.append(
             Said(
-                f"The poems that this model learnt from do not use {listed}, "
+                f"The poems that this model learnt from seldom or never use {listed}, "
                 "so the poem may stray from the theme; try an older word.",
-                f"模型读过的诗里没有“{listed}”，诗可能不切题；不妨换个古一点的说法。",
+                f"模型读过的诗里少见“{listed}”，诗可能不切题；不妨换个古一点的说法。",
             )
         )
     elif typed.strip() and not usable:

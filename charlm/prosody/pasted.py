@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from charlm.prosody.forms import FORMS, Form
-from charlm.text.script import BLANK, HAN_RANGES
+from charlm.text.script import BLANK, HAN_RANGES, usual_glyphs
 
 _CHARACTER = f"[{HAN_RANGES}{BLANK}]"
 _RUN = re.compile(f"({_CHARACTER}+)([^{HAN_RANGES}{BLANK}]*)")
@@ -28,6 +28,7 @@ class Pasted:
 
 
 def read_pasted(text: str) -> Pasted:
+    text = usual_glyphs(text)
     title = _BRACKETED_TITLE.match(text)
     above = [title[1]] if title else []
     text = _NOTHING.sub("", _SIGNATURE.sub("", text[title.end() if title else 0 :]))
@@ -57,7 +58,7 @@ def _is_heading(above: list[tuple[str, str]], length: int, verse: list[tuple[str
 
 
 def _size(text: str) -> int:
-    return len(re.findall(_CHARACTER, text))
+    return len(re.findall(_CHARACTER, usual_glyphs(text)))
 
 
 def separate_poems(lines: Iterable[str]) -> Iterator[str]:

@@ -4,6 +4,7 @@ Every conversion keeps the length of the text, so a place in one script is the s
 """
 
 import re
+import unicodedata
 from functools import cache
 from importlib.resources import files
 from typing import Literal
@@ -31,6 +32,20 @@ _MARK = r"[,;:?!]|(?<!\.)\.(?!\.)"
 _HALF_WIDTH = re.compile(f"(?<={_CJK})(?:{_MARK})|(?<![0-9A-Za-z])(?:{_MARK})(?={_CJK})")
 _FULL_WIDTH = dict(zip(",;:?!.", "，；：？！。", strict=True))
 _OTHER_MARKS = str.maketrans("「」『』｡､∶―─", "“”‘’。、：——")
+# Text that is copied from a PDF has radicals for characters, and Big5 text has small marks.
+_LOOKALIKES = {chr(p): unicodedata.normalize("NFKC", chr(p)) for p in range(0x2F00, 0x2FD6)} | dict(
+    zip(
+        "⺁⺄⺇⺟⺠⻁⻄⻅⻆⻉⻋⻑⻒⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲⻳﹐﹑﹔﹕︰﹖﹗︐︑︒︓︔︕︖",
+        "厂乙几母民虎西见角贝车長镸长门青韦页风飞食马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙龜亀龟，、；：：？！，、。：；！？",
+        strict=True,
+    )
+)
+_LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]|(?<![0-9０-９A-Za-zＡ-Ｚａ-ｚ．])[．﹒](?!．)")
+
+
+def usual_glyphs(text: str) -> str:
+    """With the characters and marks that their lookalikes stand for, such as 。 for ．"""
+    return _LOOKALIKE.sub(lambda match: _LOOKALIKES.get(match[0], "。"), text)
 
 
 def is_han(character: str) -> bool:
@@ -103,7 +118,7 @@ def output_script(asked: str | None, typed: str, default: Script | None) -> Scri
 
 def standard_punctuation(paragraph: str) -> str:
     """Full-width marks beside Chinese text, and curly quotes in place of corner and ASCII ones."""
-    paragraph = paragraph.translate(_OTHER_MARKS)
+    paragraph = usual_glyphs(paragraph).translate(_OTHER_MARKS)
     if '"' in paragraph:
         paragraph = _curl_quotes(paragraph)
     return _HALF_WIDTH.sub(lambda match: _FULL_WIDTH[match[0]], paragraph)

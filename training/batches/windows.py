@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from charlm.model import prefix
-from charlm.model.vocab import UNKNOWN_ID, Ids, Vocab
+from charlm.model.vocab import UNKNOWN_ID, Ids, Mask, Vocab
 from training.batches.names import Cast
 from training.batches.rows import LEARNT, START, Epoch, Roles
 from training.batches.sequences import Sequence
@@ -42,8 +42,12 @@ def book_epoch(
         # One place before the book for the first row's symbol, and padding after it for the last.
         parts.append(np.pad(book.tokens, (1, width), constant_values=UNKNOWN_ID))
         roles.append(np.pad(np.full(len(book.tokens), LEARNT, dtype=np.int8), (1, width)))
-        starts = np.arange(-rng.integers(stride), len(book.tokens), stride).clip(0)
-        symbols = [any_book, *prefix.novel_prefix(vocab, book.source.book)]
+        first = -int(rng.integers(stride))
+        if recipe.paragraph_starts:
+            starts = _at_paragraphs(book.tokens == vocab.ids.get(prefix.PARAGRAPH), first, stride)
+        else:
+            starts = np.arange(first, len(book.tokens), stride).clip(0)
+        symbols = [any_book, *prefix.novel_prefix(vocab, book.source.style)]
         offsets.append(at + starts)
         openers.append(rng.choice(symbols, len(starts)))
         at += len(parts[-1])
@@ -60,3 +64,14 @@ def book_epoch(
         Cast(parts, vocab) if recipe.swap_names else None,
         swapped * rng.integers(1, 2**63, len(order)),
     )
+
+
+def _at_paragraphs(breaks: Mask, first: int, stride: int) -> Ids:
+    """Where a paragraph ends a little earlier, a window begins with that end, as an opening does."""
+    ends = np.flatnonzero(breaks) - 1
+    starts, at = [0], first + stride
+    while at < len(breaks):
+        near = ends[slice(*ends.searchsorted([max(at - stride // 8, starts[-1] + 1), at + 1]))]
+        starts.append(int(near[-1]) if len(near) else at)
+        at = starts[-1] + stride
+    return np.array(starts)

@@ -1,4 +1,4 @@
-"""What is surely noise in a poem or a paragraph. Each rule counts what it changed."""
+"""What is surely noise in a text. Each rule counts what it changed."""
 
 import html
 import re
@@ -10,23 +10,11 @@ from charlm.text.script import BLANK, HAN_RANGES, STRAY_SPACES, standard_punctua
 Rule = tuple[str, re.Pattern[str], str]  # what it is called, what it finds, what it leaves
 
 _HAN = f"[{HAN_RANGES}]"
-_LOST = "lost or split characters (kept as □, never learnt)"
-_NOTE = "editors' notes"
-_UNREADABLE = "\ue000-\uf8ff\ufffd〓■"
-_SPELLED_OUT = r"\{[^{}，。]{2,12}\}|[⿰-⿻].."
+LOST = "lost or split characters (kept as □, never learnt)"
+UNREADABLE = "\ue000-\uf8ff\ufffd〓■"
+SPELLED_OUT = r"\{[^{}，。]{2,12}\}|[⿰-⿻].."
 
 _INNERMOST_NOTE = re.compile(r"[（(][^（()）]*[）)]|〖[^〖〗]*〗|【[^【】]*】")
-_VERSE_RULES: Sequence[Rule] = (
-    (_NOTE, re.compile(r"[（(〖].*|\[[一二三四五六七八九十\d]+\]|[①-⑳]"), ""),
-    (_NOTE, re.compile(r"(?<=[，。])__[^，。]*$|(?<=[，。])__"), ""),  # who wrote this line
-    (_NOTE, re.compile(r"(?<=。)《[^》]*》[^，。]*(?:[卷引][^，。]*)。"), ""),
-    (_LOST, re.compile(f"{_SPELLED_OUT}|[{_UNREADABLE}○●]|[A-Za-z]+[0-9]*"), BLANK),
-)
-# In some collections ? stands for a rare character. A real question mark ends a full line.
-_QUESTION_FOR_CHARACTER = re.compile(r"\?(?=[，。？！；])|(?<=[，。？！；])\?|^\?")
-_NOT_VERSE = re.compile(f"[^{HAN_RANGES}{BLANK}，。？！；：、]+")
-_SPARE_MARKS = re.compile("(?:^|(?<=[，。？！；：、]))[，。？！；：、]+")
-
 _GLOSS_SIGN = r"(?:——|[，（]音)"
 _PROSE_RULES: Sequence[Rule] = (
     ("HTML tags", re.compile(r"</?[A-Za-z][^<>]{0,200}>"), ""),
@@ -45,31 +33,35 @@ _PROSE_RULES: Sequence[Rule] = (
     ("footnote marks", re.compile(r"[①-⑳]|[\[［]\d{1,3}[\]］]"), ""),
     ("split characters put together", re.compile("氵㸒"), "淫"),
     (
-        _LOST,
+        LOST,
         re.compile(
-            rf"[□囗][\[（][上左外][^\]）]{{3,14}}[\]）]|{_SPELLED_OUT}|[氵亻扌纟钅讠饣犭忄礻衤]{_HAN}"
-            rf"|（[口革足木火金石目月山土女]{_HAN}）|(?<![A-Za-z])[A-F]\d[\dA-F]{{2}}|[{_UNREADABLE}]"
+            rf"[□囗][\[（][上左外][^\]）]{{3,14}}[\]）]|{SPELLED_OUT}|[氵亻扌纟钅讠饣犭忄礻衤]{_HAN}"
+            rf"|（[口革足木火金石目月山土女]{_HAN}）|(?<![A-Za-z])[A-F]\d[\dA-F]{{2}}|[{UNREADABLE}]"
         ),
         BLANK,
     ),
     ("stray spaces", STRAY_SPACES, ""),
 )
-_ENTITY = re.compile(r"&#?\w{1,8};")
 _FOOTNOTE = re.compile(r"[①-⑳]")
 _SITE_LINE = re.compile(
-    r"https?://|www\.|(?i:txt).{0,6}(?:下载|下載|电子书|電子書|小说|小說)|^[-=*_—~＊－＝\s]{5,}$"
+    r"https?://|www\.|(?i:txt).{0,6}(?:下载|下載|电子书|電子書|小说|小說)"
+    r"|^[-=*_—~＊－＝～#＃+＋※·•\u2500-\u25a0\u25a2-\u27bf\s]{5,}$"
     r"|^(?:上一[页頁章]|下一[页頁章]|返回目[录錄]|目[录錄]|[\s|])+$"
 )
 # What GBK text turns into when a byte is lost: kana, Greek, Cyrillic and 注音 among the characters.
 _GARBLE = re.compile(f"{_HAN}[ぁ-ヶΑ-ωА-яㄅ-ㄩ⒈-⒛㈠-㈩]{_HAN}")
 
 
-def _apply(rules: Sequence[Rule], text: str, dropped: Counter[str]) -> str:
+def apply_rules(rules: Sequence[Rule], text: str, dropped: Counter[str]) -> str:
     for name, pattern, replacement in rules:
         text, count = pattern.subn(replacement, text)
         if count:
             dropped[name] += count
     return text
+
+
+def unescaped(text: str) -> str:
+    return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text)
 
 
 def without_notes(text: str) -> tuple[str, int]:
@@ -80,36 +72,6 @@ def without_notes(text: str) -> tuple[str, int]:
         if not count:
             break
     return text, notes
-
-
-def clean_verse(text: str, dropped: Counter[str]) -> str:
-    """Han characters, □ and the marks between lines, ending on a mark."""
-    if _NOT_VERSE.search(text):
-        text, notes = without_notes(text)
-        if notes:
-            dropped[_NOTE] += notes
-        if "?" in text and "," not in text:
-            text = _mark_lost_characters(text, dropped)
-        text = standard_punctuation(_apply(_VERSE_RULES, text, dropped)).strip()
-        if not re.search("[，。？！；]", text):
-            text = "".join(line + "，。"[i % 2] for i, line in enumerate(text.split()))
-        text = _NOT_VERSE.sub("", text)
-    text = _SPARE_MARKS.sub("", text)
-    return text if not text or text[-1] in "。？！" else text.rstrip("，；：、") + "。"
-
-
-def _mark_lost_characters(text: str, dropped: Counter[str]) -> str:
-    """A ? is a character where that gives its line the length of another line."""
-    lengths = {len(line) for line in re.split("[，。？！；]", text) if "?" not in line}
-    before = text.count("?")
-    text = re.sub(
-        "[^，。？！；]+",
-        lambda line: line[0].replace("?", BLANK) if len(line[0]) in lengths else line[0],
-        text,
-    )
-    text = _QUESTION_FOR_CHARACTER.sub(BLANK, text)
-    dropped.update({_LOST: before - text.count("?")})
-    return text
 
 
 def is_site_line(line: str) -> bool:
@@ -124,6 +86,6 @@ def clean_paragraph(paragraph: str, dropped: Counter[str]) -> str:
     if len(_GARBLE.findall(paragraph)) > 1:
         dropped["garbled paragraphs"] += 1
         return ""
-    paragraph = _ENTITY.sub(lambda match: html.unescape(match[0]), paragraph)
-    paragraph = _apply(_PROSE_RULES, paragraph.replace("――", "——"), dropped)
+    paragraph = unescaped(paragraph)
+    paragraph = apply_rules(_PROSE_RULES, paragraph.replace("――", "——"), dropped)
     return standard_punctuation(paragraph).strip()

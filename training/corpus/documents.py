@@ -10,7 +10,8 @@ class Document:
 
     text: str
     title: str = ""
-    book: str = ""
+    book: str = ""  # tells books apart. It comes from a path, so it is never published
+    style: str = ""  # the book's public name, if it has one
 
 
 @dataclass
@@ -23,3 +24,7 @@ class Corpus:
 
 def count_characters(documents: list[Document]) -> int:
     return sum(len(document.text) for document in documents)
+
+
+def styles_of(documents: list[Document]) -> list[str]:
+    return list(dict.fromkeys(document.style for document in documents if document.style))

@@ -1,6 +1,5 @@
-"""Files, folders and tar archives, as text."""
+"""Files, folders, tar archives and EPUBs, as text."""
 
-import codecs
 import lzma
 import re
 import tarfile
@@ -11,7 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 from charlm.text.errors import CharlmError, shown
-from charlm.text.files import decode_text
+from charlm.text.files import LOST, decode_text
+from charlm.text.script import BLANK
+from training.corpus.epub import epub_text
+from training.corpus.order import natural_order
 
 MAX_BYTES = 300_000_000
 
@@ -19,12 +21,18 @@ _ARCHIVES = (".tar", ".tar.xz", ".tar.gz", ".tar.bz2", ".tgz")
 _LINE_END = re.compile("\r*\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u2060\ufeff]")
 
+_GUTENBERG_START = re.compile(
+    r"(?im)^[* ]*START OF .{0,10}PROJECT GUTENBERG.*\n(?:\s*Produced by.*(?:\n[ -~]+)*)?"
+)
+_GUTENBERG_END = re.compile(r"(?im)^[* ]*END OF .{0,10}PROJECT GUTENBERG")
+
 
 @dataclass(frozen=True)
 class TextFile:
     path: PurePath
     text: str  # lines end in \n
     encoding: str
+    title: str = ""  # if its wrapping gives one
 
 
 def read_files(
@@ -32,6 +40,9 @@ def read_files(
 ) -> Iterator[TextFile]:
     def is_text(path: PurePath) -> bool:
         if any(part.startswith((".", "__MACOSX")) for part in path.parts):
+            return False
+        if path.name.lower() == "readme.md":
+            dropped["README files"] += 1
             return False
         if path.suffix.lower() not in suffixes:
             dropped[f"files that are not {', '.join(sorted(suffixes))}"] += 1
@@ -41,7 +52,7 @@ def read_files(
     for path in paths:
         if path.is_dir():
             inside = (file for file in path.rglob("*") if file.is_file())
-            files += sorted((f for f in inside if is_text(f.relative_to(path))), key=_in_order)
+            files += sorted((f for f in inside if is_text(f.relative_to(path))), key=natural_order)
         elif path.exists():
             files.append(path)
         else:
@@ -51,7 +62,7 @@ def read_files(
     for file in files:
         if not file.name.lower().endswith(_ARCHIVES):
             with file.open("rb") as stream:
-                yield _decode(file, stream.read(MAX_BYTES), encoding)
+                yield _decode(file, stream.read(MAX_BYTES), encoding, dropped)
             continue
         members = {}
         try:
@@ -64,14 +75,8 @@ def read_files(
             raise CharlmError(
                 f"The archive {file.name} is cut short or damaged ({error})."
             ) from None
-        for name in sorted(members, key=_in_order):
-            yield _decode(name, members.pop(name), encoding)
-
-
-def _in_order(path: PurePath) -> list[str | int]:
-    """2.txt comes before 10.txt."""
-    parts = re.split("([0-9]+)", path.as_posix())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+        for name in sorted(members, key=natural_order):
+            yield _decode(name, members.pop(name), encoding, dropped)
 
 
 def _within_limit(size: int) -> int:
@@ -80,16 +85,21 @@ def _within_limit(size: int) -> int:
     return size
 
 
-def _decode(path: PurePath, content: bytes, encoding: str | None) -> TextFile:
-    if encoding:
-        try:
-            text = content.decode(encoding)
-        except LookupError:
-            raise CharlmError(f"{shown(encoding)} is not the name of an encoding.") from None
-        except UnicodeError as error:
-            raise CharlmError(f"{path.name} is not {encoding}: {error}.") from None
+def _decode(
+    path: PurePath, content: bytes, encoding: str | None, dropped: Counter[str]
+) -> TextFile:
+    title = ""
+    if path.suffix.lower() == ".epub":
+        (title, text), encoding = epub_text(content, path.name, MAX_BYTES), "EPUB"
     else:
-        text, encoding = decode_text(content, path.name)
-    return TextFile(
-        path, _INVISIBLE.sub("", _LINE_END.sub("\n", text)), codecs.lookup(encoding).name
-    )
+        text, encoding, lost = decode_text(content, path.name, encoding)
+        dropped.update({"unreadable bytes (kept as □, never learnt)": lost})
+    text = _INVISIBLE.sub("", _LINE_END.sub("\n", text)).replace(LOST, BLANK)
+    if start := _GUTENBERG_START.search(text[:20_000]):
+        named = re.search(r"(?m)^Title: *(.+)", text[: start.start()])
+        title, text = named[1] if named else title, text[start.end() :]
+        dropped["Project Gutenberg notices"] += 1
+    if end := _GUTENBERG_END.search(text, max(len(text) - 50_000, 0)):
+        text = text[: end.start()]
+        dropped["Project Gutenberg notices"] += 1
+    return TextFile(path, text, encoding, title)

@@ -49,8 +49,8 @@ def describe(found: dict[str, Any]) -> str:
         f"Distinct characters: {found['distinct']:,}",
         f"Punctuation: {found['punctuation']:.1%}",
     ]
-    for key in ("forms", "books", "commonest", "rarest"):
-        if key in found:
+    for key in ("forms", "books", "styles", "commonest", "rarest"):
+        if found.get(key):
             listed = "  ".join(f"{name} {count:,}" for name, count in found[key].items())
             lines.append(f"{key.capitalize()}: {listed}")
     opening = " / ".join(

@@ -83,6 +83,8 @@ def split_books(chapters: list[Document]) -> Split:
             if cut:
                 result.training.append(replace(chapter, text=chapter.text[:cut]))
             if rest := chapter.text[cut:].lstrip("\n"):
-                result.validation.append(Document(rest, "" if cut else chapter.title, chapter.book))
+                result.validation.append(
+                    replace(chapter, text=rest, title="" if cut else chapter.title)
+                )
             left -= len(chapter.text)
     return result

@@ -15,6 +15,7 @@ from charlm.model.load import Model, Opened
 from charlm.model.source import Source
 from charlm.text.errors import CharlmError
 from training.corpus.documents import Document
+from training.evaluation.held_back import HeldBack
 from training.evaluation.scoring import mean_loss, token_losses
 from training.kinds import KINDS
 from training.record import Score
@@ -28,6 +29,7 @@ _TIMED_STEPS = 100
 class TestText:
     name: str
     documents: list[Document]
+    held_back_by: Path | None = None  # a run, whose index has this text although it never learnt it
 
     @classmethod
     def read(cls, path: Path, kind: Kind, encoding: str | None = None) -> "TestText":
@@ -35,6 +37,18 @@ class TestText:
         if not documents:
             raise CharlmError(f"{path} has no {kind} text to test on.")
         return cls(path.resolve().name, documents)
+
+    @classmethod
+    def held_back(cls, models: list[Opened]) -> "TestText":
+        """That of the last run among the models."""
+        for source in (opened.source for opened in reversed(models)):
+            if held_back := HeldBack.read(source.folder):
+                return cls(
+                    f"the held-back text of {source.name}", held_back.documents, source.folder
+                )
+        raise CharlmError(
+            "Give --test FILE: only a run's own folder has its held-back text, and none of these does."
+        )
 
 
 @dataclass(frozen=True)
@@ -50,21 +64,23 @@ class Result:
     memory: int
     speed: float  # tokens a second, for one text
 
-    def score(self, test: TestText) -> Score:
-        return Score(test=test.name, nll=round(self.nll, 4), unknown=round(self.unknown, 5))
+    def score(self) -> Score:
+        return Score(nll=round(self.nll, 4), unknown=round(self.unknown, 5))
 
 
 def evaluate(models: list[Opened], test: TestText) -> list[Result]:
     first = models[0].model
     losses, overlaps = [], []
-    for model in (opened.model for opened in models):
+    for opened in models:
+        model = opened.model
         if (model.config.kind, model.vocab.unit) != (first.config.kind, first.vocab.unit):
             raise CharlmError(
                 f"{model.name} and {first.name} differ in kind or unit, so no loss compares them."
             )
         documents = KINDS[model.config.kind].in_script(test.documents, model.config.script)
         losses.append(token_losses(model, documents))
-        overlaps.append(_overlap(model, documents))
+        is_own = opened.source.folder == test.held_back_by
+        overlaps.append(0.0 if is_own else _overlap(model, documents))
     shared = ~np.isnan(losses).any(0)
     if not shared.any():
         raise CharlmError(

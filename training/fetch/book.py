@@ -14,7 +14,7 @@ from rich.progress import track
 
 from charlm.text.errors import CharlmError
 from charlm.text.files import decode_text, write_whole
-from training.corpus.novels import heading_of
+from training.corpus.novels.headings import heading_of
 from training.fetch.pages import paragraphs, parse
 from training.fetch.web import Unavailable, Web, same_site
 
@@ -71,7 +71,10 @@ def fetch_book(url: str, out: Path, delay: float) -> Path:
 
 def _page(web: Web, url: str) -> tuple[BeautifulSoup, str]:
     content, url = web.get(url)
-    return parse(decode_text(content, url)[0]), url
+    try:
+        return parse(decode_text(content, url).text), url
+    except CharlmError as error:  # and it never will be text
+        raise Unavailable(str(error)) from None
 
 
 def _links(page: BeautifulSoup, url: str) -> list[tuple[str, str]]:

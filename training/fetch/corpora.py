@@ -12,7 +12,7 @@ from rich.progress import track
 
 from charlm.text.errors import CharlmError
 from charlm.text.files import decode_text, write_whole
-from training.corpus.novels import heading_of
+from training.corpus.novels.headings import heading_of
 from training.fetch.book import save_book
 from training.fetch.pages import paragraphs, parse
 from training.fetch.web import Web
@@ -66,7 +66,7 @@ def _address(source: str, path: str) -> str:
 
 
 def _get_text(web: Web, url: str) -> str:
-    return decode_text(web.get(url)[0], url)[0]
+    return decode_text(web.get(url)[0], url).text
 
 
 def _get_json(web: Web, url: str) -> bytes:

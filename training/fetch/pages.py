@@ -7,6 +7,7 @@ from bs4 import BeautifulSoup, Tag
 
 from charlm.text.script import HAN
 from training.corpus.clean import is_site_line
+from training.corpus.html import lines_of
 
 _NEVER_TEXT = [
     "head",
@@ -20,7 +21,6 @@ _NEVER_TEXT = [
     "h1",
     "rt",
 ]
-_BLOCKS = ["p", "div", "br", "li", "tr", "h2", "h3", "h4", "blockquote", "section", "article"]
 _MARK = re.compile("[，。！？]")
 _CONTAINERS = ["div", "td", "article", "section", "main", "pre", "body"]
 
@@ -40,11 +40,7 @@ def paragraphs(page: BeautifulSoup, whole: bool = False) -> list[str]:
         if not in_sentence or re.search("[上下]一|目[录錄]|返回", link.get_text()):
             link.extract()
     body = page if whole else _main_element(page)
-    for tag in body.find_all(_BLOCKS):
-        tag.insert_before("\n")
-        tag.insert_after("\n")
-    lines = map(str.strip, body.get_text().splitlines())
-    return [line for line in lines if HAN.search(line) and not is_site_line(line)]
+    return [line for line in lines_of(body) if HAN.search(line) and not is_site_line(line)]
 
 
 def _main_element(page: BeautifulSoup) -> Tag:

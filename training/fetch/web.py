@@ -1,6 +1,7 @@
 """Polite downloading: one request at a time, within robots.txt, with retries and size limits."""
 
 import time
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import httpx2
@@ -57,7 +58,7 @@ class Web:
         """The content, and the address that it came from in the end. Never leaves the site."""
         for _ in range(_MAX_REDIRECTS):
             parts = urlsplit(url)
-            if self._obey_robots and parts.path != "/robots.txt":
+            if self._obey_robots:
                 robots = self._robots_of(f"{parts.scheme}://{parts.netloc}")
                 if not robots.can_fetch(url, _AGENT):
                     raise Unavailable(f"The site's robots.txt does not allow fetching {url}.")
@@ -71,13 +72,20 @@ class Web:
 
     def _robots_of(self, origin: str) -> Protego:
         if origin not in self._robots:
-            try:
-                rules = self.get(f"{origin}/robots.txt")[0].decode("utf-8-sig", errors="replace")
-            except Refused:  # no robots.txt sets no rules; a server error does not get this far
-                rules = ""
+            rules = self._rules(f"{origin}/robots.txt").decode("utf-8-sig", errors="replace")
             self._robots[origin] = Protego.parse(rules)
             self._delay = max(self._delay, self._robots[origin].crawl_delay(_AGENT) or 0)
         return self._robots[origin]
+
+    def _rules(self, url: str) -> bytes:
+        """They hold for the site that was asked, even if it keeps them on another (RFC 9309)."""
+        with suppress(Refused):  # no robots.txt sets no rules; a server error is not a refusal
+            for _ in range(_MAX_REDIRECTS + 1):
+                content, onward = self._retried(url)
+                if onward is None:
+                    return content
+                url = onward
+        return b""
 
     def _retried(self, url: str) -> tuple[bytes, str | None]:
         retrying = Retrying(

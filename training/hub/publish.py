@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
+from charlm.model import prefix
 from charlm.model.checkpoint import CONFIG, FILES
 from charlm.model.config import FORMAT_VERSION, Kind
 from charlm.model.hub import REVISION, HubError, HubName
@@ -11,6 +12,7 @@ from charlm.model.load import Opened, open_model
 from charlm.text.errors import CharlmError, shown
 from training.card import CARD, PLOT, card_files
 from training.evaluation.compare import TestText, evaluate, overlap_notices
+from training.hub.public import public_checkpoint
 from training.hub.repository import Change, Repository, ask, asked_if_reachable
 from training.hub.space import Space
 from training.kinds import KINDS
@@ -71,6 +73,7 @@ class Publication:
         log.info("%s writes: %s", opened.model.name, written)
         record = _record_of(opened)
         record.license = check_license(self.license) if self.license else record.license
+        public = public_checkpoint(opened.checkpoint, record)
 
         def looked() -> tuple[Repository, Space | None]:
             repository, space = self.check(config.kind, config.architecture.family)
@@ -80,14 +83,14 @@ class Publication:
         found = asked_if_reachable(looked) if self.dry_run else looked()
         repository, space = found or (Repository(self.repo), None)
         # From the checkpoint that was checked: a run may be replacing the folder's files meanwhile.
-        files = opened.checkpoint.to_files() | {RECORD: record.to_json()}
-        change = repository.change_to(files | card_files(opened, record, self.repo), _MODEL_FILES)
+        files = public.to_files() | {RECORD: record.to_json()}
+        change = repository.change_to(files | card_files(public, record, self.repo), _MODEL_FILES)
         tagged = self._tagged_commit(repository)
         if tagged and (change or tagged != repository.head):
             raise CharlmError(
                 f"The tag {self.tag} already names {self.repo}@{tagged[:7]}; choose another."
             )
-        plan = self._plan(repository, change, bool(tagged))
+        plan = self._plan(repository, change, prefix.books(public.vocab), bool(tagged))
         if self.dry_run:
             return plan
         log.info("%s", "\n  ".join(["The plan:", *plan]))
@@ -107,11 +110,14 @@ class Publication:
         log.info(said, revision, repository.visibility(self.private))
         return [revision]
 
-    def _plan(self, repository: Repository, change: Change, tagged: bool) -> list[str]:
+    def _plan(
+        self, repository: Repository, change: Change, styles: list[str], tagged: bool
+    ) -> list[str]:
         verb = "write to" if repository.info else "create"
         return [
             f"{verb} {self.repo} ({repository.visibility(self.private)})",
             *change.describe(),
+            *[f"name the styles {'、'.join(styles)}"] * bool(styles),
             *[f"tag {self.tag}"] * bool(self.tag and not tagged),
             *[f"point {self.space} at the new revision"] * bool(self.space),
         ]
@@ -127,7 +133,7 @@ class Publication:
             return
         test = TestText.read(self.test, kind)
         results = evaluate([opened], test)
-        record.score = results[0].score(test)
+        record.score = results[0].score()
         if replaces and not self.force:
             results = evaluate([opened, open_model(f"{self.repo}@{repository.head}")], test)
             new, old = (result.nll for result in results)

@@ -16,6 +16,7 @@ from charlm.model.load import Model
 from charlm.model.seen import Prints, Seen, bloom_filter, fingerprints
 from charlm.model.vocab import Ids, Mask, Vocab
 from charlm.novel.write import continue_novel
+from charlm.text.errors import CharlmError
 from charlm.text.script import Script, to_script
 from training.batches.rows import Epoch
 from training.batches.sequences import Sequence, Tokens
@@ -25,6 +26,8 @@ from training.corpus.split import Split
 from training.recipe import Recipe, Settings
 
 CHUNK = 5000  # documents that are indexed at once
+NOWHERE = Document("")
+_RECITED_BYTES = 36  # twelve Chinese characters, or seven English words
 
 
 class TextKind(ABC):
@@ -44,7 +47,10 @@ class TextKind(ABC):
     def read(self, paths: list[Path], encoding: str | None = None) -> Corpus:
         corpus = Corpus(self.noun)
         for file in read_files(paths, self.suffixes, encoding, corpus.dropped):
-            layout, documents = self.read_file(file, corpus.dropped)
+            try:
+                layout, documents = self.read_file(file, corpus.dropped)
+            except RecursionError:
+                raise CharlmError(f"{file.path.name} is nested too deeply.") from None
             corpus.files[f"{file.encoding}, {layout}"] += 1
             corpus.documents += documents
         return corpus
@@ -71,7 +77,7 @@ class TextKind(ABC):
         return [document for text, document in first.items() if text]
 
     def to_learn(self, documents: list[Document], recipe: Recipe) -> list[Document]:
-        """The last step before the split."""
+        """The last step before the split. It refuses a corpus that was plainly misread."""
         return documents
 
     @abstractmethod
@@ -96,7 +102,6 @@ class TextKind(ABC):
         return np.concatenate(prints), np.repeat(np.arange(len(documents)), sizes)
 
     def index(self, documents: list[Document]) -> Seen:
-        # A false claim only bars an innocent line, so lines get few bits: about 6% are claimed.
         return Seen([bloom_filter(self.passage_prints(documents)[0], bits_each=6)])
 
     def symbols(self, documents: list[Document]) -> list[str]:
@@ -124,8 +129,17 @@ class TextKind(ABC):
         return np.ones(len(tokens), dtype=bool)
 
     @abstractmethod
-    def sample(self, model: Model, seed: int) -> str:
-        """From a fixed prompt, to follow a run by and to show on its card."""
+    def sample(self, model: Model, seed: int, start: Document = NOWHERE) -> str:
+        """It opens as `start` does and is in its style, or else opens with a fixed prompt."""
+
+    def recites(self, sample: str, documents: list[Document]) -> bool:
+        """Whether it holds a whole document, a line of verse, or a long span of the documents."""
+        if any(len(d.text) >= 4 and d.text in sample for d in documents):
+            return True
+        data, size = sample.encode(), _RECITED_BYTES
+        spans = {data[i : i + size].decode(errors="ignore") for i in range(len(data) - size + 1)}
+        text = "\n".join(document.text for document in documents)
+        return any(piece in text for piece in (*spans, *self.passages(Document(sample))))
 
     def write_as_served(self, model: Model) -> str:
         return self.sample(model, 0)
@@ -136,6 +150,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def prose_sample(model: Model, opening: str, seed: int) -> str:
-    pieces = continue_novel(model, opening, length=60, script=model.config.script, seed=seed)
+def prose_sample(model: Model, opening: str, seed: int, style: str = "") -> str:
+    script = model.config.script
+    pieces = continue_novel(model, opening, length=60, style=style, script=script, seed=seed)
     return opening + "".join(pieces).replace("\n", " ")

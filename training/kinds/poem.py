@@ -15,24 +15,29 @@ from charlm.model.seen import Prints, Seen, bloom_filter, fingerprints
 from charlm.model.vocab import Mask, Vocab
 from charlm.poem.write import write_poem
 from charlm.prosody.forms import FORMS, form_of, punctuate
+from charlm.text.errors import CharlmError
 from charlm.text.script import HAN, Script
 from training.batches.rows import Epoch, cut, packed_epoch
 from training.batches.sequences import Sequence, Tokens, as_tokens
 from training.batches.themes import drawn_theme
 from training.corpus.documents import Document
 from training.corpus.files import TextFile
-from training.corpus.poems import read_poems, verse_lines
+from training.corpus.poems import read_poems
+from training.corpus.poems.verse import verse_lines
 from training.corpus.split import Split, near_duplicates, split_groups
-from training.kinds.base import CHUNK, TextKind
+from training.kinds.base import CHUNK, NOWHERE, TextKind
 from training.recipe import Recipe
 
 log = logging.getLogger(__name__)
+
+_LINES_OF_A_WORD = 8
+_FEWEST_IN_FORM = 0.05  # of the poems; with fewer, the file was most likely misread
 
 
 class Poems(TextKind):
     name = "poem"
     noun = "poems"
-    suffixes: ClassVar = {".txt", ".json", ".csv", ".tsv"}
+    suffixes: ClassVar = {".txt", ".md", ".json", ".jsonl", ".csv", ".tsv"}
 
     does = "writes classical Chinese poems: 七绝, 五绝, 七律 and 五律"
     limits = (
@@ -62,6 +67,13 @@ class Poems(TextKind):
     def to_learn(self, documents: list[Document], recipe: Recipe) -> list[Document]:
         if len(joined := _couplets_joined(documents)) < len(documents):
             log.info("Joined runs of couplets into poems of four and eight lines.")
+        in_form = sum(bool(form_of(verse_lines(poem.text))) for poem in joined)
+        if in_form < _FEWEST_IN_FORM * len(joined) and not recipe.any_shape:
+            read = " / ".join(poem.text[:60] for poem in joined[:3])
+            raise CharlmError(
+                f"Only {in_form:,} of {len(joined):,} poems have a known form ({', '.join(FORMS)}), so "
+                f"the text may have been misread. It was read as: {read} (if that is right, add --any-shape)."
+            )
         return joined
 
     def split(self, documents: list[Document]) -> Split:
@@ -79,9 +91,8 @@ class Poems(TextKind):
         return [line for line in verse_lines(document.text) if len(line) >= 4]
 
     def index(self, documents: list[Document]) -> Seen:
-        return replace(
-            super().index(documents), words=[bloom_filter(_words(documents), bits_each=10)]
-        )
+        words = bloom_filter(_common_words(documents), bits_each=10)
+        return replace(super().index(documents), common_words=[words])
 
     def symbols(self, documents: list[Document]) -> list[str]:
         return [*map(prefix.form_symbol, FORMS.values()), *super().symbols(documents)]
@@ -114,10 +125,10 @@ class Poems(TextKind):
         """The Han characters."""
         return np.array([bool(HAN.match(c)) for poem in documents for c in poem.text])
 
-    def sample(self, model: Model, seed: int) -> str:
+    def sample(self, model: Model, seed: int, start: Document = NOWHERE) -> str:
         """The model's own work, with no tone or rhyme masks, and not chosen from several."""
-        script = model.config.script
-        return write_poem(model, "春", free=True, candidates=1, script=script, seed=seed).text
+        opening, script = "".join(HAN.findall(start.text[:2])) or "春", model.config.script
+        return write_poem(model, opening, free=True, candidates=1, script=script, seed=seed).text
 
     def write_as_served(self, model: Model) -> str:
         return write_poem(model, seed=0).text
@@ -145,14 +156,19 @@ def _couplets_joined(poems: list[Document]) -> list[Document]:
     return joined
 
 
-def _words(poems: list[Document]) -> Prints:
-    """Pairs of characters that occur too often to be chance neighbours, as 手机 is in 信手机锋."""
+def _common_words(poems: list[Document]) -> Prints:
+    """Pairs of characters that are in too many different lines to be chance neighbours.
+
+    手机 is a chance pair in 信手机锋. The rarer pairs of a small corpus would also give its lines away.
+    """
+    lines = list({line for poem in poems for line in (poem.title, *verse_lines(poem.text))})
     pairs = []
-    for start in range(0, len(poems), CHUNK):
-        text = "\n".join(f"{p.title}\n{p.text}" for p in poems[start : start + CHUNK])
+    for start in range(0, len(lines), 10 * CHUNK):
+        text = "\n".join(lines[start : start + 10 * CHUNK])
         points = np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32)
         han = points >= 0x3400
         han &= (points < 0xFF00) | (points > 0xFFFF)
         pairs.append(np.stack([points[:-1], points[1:]], 1)[han[:-1] & han[1:]].view(np.uint64))
     words, counts = np.unique(np.concatenate(pairs), return_counts=True)
-    return fingerprints(words[counts > counts.sum() / 2_000_000].view("U2").tolist())
+    common = counts >= max(_LINES_OF_A_WORD, counts.sum() / 2_000_000)
+    return fingerprints(words[common].view("U2").tolist())

@@ -168,7 +168,11 @@ class Fit:
                 checkpoint.save(self.folder.path)
             record.save(self.folder.path)
             on_cpu = TorchNetwork(load_module(config.architecture, checkpoint.weights))
-            sample = self.kind.sample(Model("", config, vocab, on_cpu, seen), 0) if at.step else ""
+            sample = (
+                self.kind.sample(Model("", config, vocab, on_cpu, seen), 0, self.validation[0])
+                if at.step
+                else ""
+            )
             self.display.measured(measurement, best, sample)
 
     def _save_state(self) -> None:

@@ -35,7 +35,9 @@ class Position(BaseModel):
 
 class RunState(BaseModel):
     format_version: int = _RUN_FORMAT
+    charlm: str = "0.1.0"  # the version that read the corpus
     corpus: str  # a digest, to refuse resuming on other text
+    styles: list[str] | None = None  # of each book in turn; None: they are the books' own names
     record: Record
     position: Position = Position()
 
@@ -44,6 +46,14 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._state = path / "run" / "state.safetensors"
+        self._lock = path / "run" / "lock"
+
+    @property
+    def never_got_going(self) -> bool:
+        """A run was stopped here before its first state was saved, so there is nothing to lose."""
+        if self._state.exists() or not self._lock.exists() or (self.path / CARD).exists():
+            return False
+        return not any(measurement.step for measurement in Record.read(self.path).history)
 
     def require_free(self) -> None:
         if self._state.exists():
@@ -51,7 +61,7 @@ class RunFolder:
                 f"{self.path} already holds a run: add --resume to go on with it, "
                 "or choose another --out."
             )
-        for name in (*FILES, RECORD, CARD, PLOT):
+        for name in () if self.never_got_going else (*FILES, RECORD, CARD, PLOT):
             if (self.path / name).exists():
                 raise CharlmError(f"{self.path} already holds a {name}: choose another --out.")
 
@@ -60,7 +70,7 @@ class RunFolder:
         """So that two runs never write to one folder."""
         self._state.parent.mkdir(parents=True, exist_ok=True)
         try:
-            held = FileLock(self._state.with_name("lock")).acquire(timeout=0)
+            held = FileLock(self._lock).acquire(timeout=0)
         except Timeout:
             raise CharlmError(f"Another run is writing to {self.path}.") from None
         with held:

@@ -15,10 +15,13 @@ from training.corpus.documents import Document
 from training.kinds import TextKind
 
 _PAIR_COUNT = 30  # the embedding of a rarer pair would only learn its few places by heart
+_BLOCK_OUTPUTS = ("attended.", "down.", "shortcuts.shares.")  # all that a block adds to the stream
 
 
 def common_pairs(documents: list[Document], kind: TextKind, vocab: Vocab, most: int) -> Ids:
     """The keys of the commonest pairs of tokens, ascending."""
+    if not most:
+        return np.zeros(0, dtype=np.int64)
     texts = (text.tokens.astype(np.int64) for text in kind.sequences(documents, vocab))
     keys, counts = np.unique(
         np.concatenate([t[:-1] * len(vocab) + t[1:] for t in texts]), return_counts=True
@@ -71,3 +74,15 @@ def counted_weights(
     pieces = [(s.prefix, s.tokens) for s in kind.sequences(documents, vocab)]
     tokens, roles = lay_out([pieces], sum(len(opening) + len(text) for opening, text in pieces))
     return count_ngrams(architecture, tokens.astype(np.int64), roles == START, roles == LEARNT)
+
+
+def deepened(weights: Weights, layers: int, wanted: int) -> Weights:
+    """With more blocks, spread evenly. Each is a copy of the one before that adds nothing yet."""
+    sources = [block * layers // wanted for block in range(wanted)]
+    deeper = {name: array for name, array in weights.items() if not name.startswith("blocks.")}
+    for block, source in enumerate(sources):
+        for name, array in weights.items():
+            if (part := name.removeprefix(f"blocks.{source}.")) != name:
+                silent = source in sources[:block] and part.startswith(_BLOCK_OUTPUTS)
+                deeper[f"blocks.{block}.{part}"] = np.zeros_like(array) if silent else array
+    return deeper

@@ -10,7 +10,7 @@ from charlm.prosody.forms import Form, form_of
 from charlm.prosody.rhymes import ANY_ZE, PING, PING_GROUPS, ZE, Entry, attested, tone_of
 from charlm.prosody.rules import LINE_TYPES, key_place
 from charlm.text.script import is_han, to_simplified, to_traditional, variants
-from training.corpus.poems import verse_lines
+from training.corpus.poems.verse import verse_lines
 from training.tables.sources import Table, main_table, second_table
 
 _REGIONAL = ("t2tw", "tw2t", "t2hk", "hk2t", "jp2t", "t2jp")

@@ -9,7 +9,7 @@ from charlm.model.network import Weights
 from charlm.prosody.forms import FORMS, form_of
 from charlm.prosody.usage import middle_couplets, words_of
 from charlm.text.script import BLANK, to_simplified
-from training.corpus.poems import verse_lines
+from training.corpus.poems.verse import verse_lines
 
 _CHARACTERS, _PARTNERS, _DIMENSIONS = 5000, 1500, 32
 _STOCK_WORDS = 1500

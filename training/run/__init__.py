@@ -1,0 +1,1 @@
+"""`train`: from files of text to a checkpoint folder."""
