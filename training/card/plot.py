@@ -5,7 +5,7 @@ import io
 from training.record import Record
 
 _CURVES = {
-    "training_loss": "training text: what it is learning",
+    "training_loss": "training text: what it is learning (dropout raises this)",
     "validation_loss": "held-back text: never learnt, so judge by this one",
 }
 _CAPTION = (
