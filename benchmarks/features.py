@@ -17,6 +17,7 @@ from charlm.prosody.forms import FORMS
 
 Options = dict[str, Any]
 POEM = "风急天高猿啸哀，渚清沙白鸟飞回。无边落木萧萧下，不尽长江滚滚来。"
+CI = "一曲新词酒一杯，去年天气旧亭台。夕阳西下几时回？无可奈何花落去，似曾相识燕归来。小园香径独徘徊。"
 STEERING: dict[str, Options] = {
     "opening": {"opening": "孤舟"},
     "acrostic": {"acrostic": "山高水长"},
@@ -38,6 +39,10 @@ def in_python(command: str, options: Options, seed: int) -> object:
             return "".join(charlm.continue_novel(MODELS["novel"], seed=seed, **options))
         case "next":
             return charlm.next_tokens(MODELS["novel"], **options)
+        case "mend":
+            return charlm.mend_poem(MODELS["poem"], options["poem"])
+        case "suggest":
+            return charlm.suggest_characters(MODELS["poem"], options["poem"])
     return charlm.check_poem(options["poem"])
 
 
@@ -91,6 +96,13 @@ def interfaces(url: str, prose: str) -> None:
         ),
         ("check", "a 七绝", {"poem": POEM}),
         ("check", "2,000 characters", {"poem": POEM * 62}),
+        ("check", "a 词 with no title", {"poem": CI}),
+        (
+            "mend",
+            "a 七绝 with two faults",
+            {"poem": POEM.replace("天高", "天远").replace("来", "流")},
+        ),
+        ("suggest", "one blank in a 七绝", {"poem": POEM.replace("沙", "□")}),
         ("next", "after 20 characters", {"text": prose[-20:]}),
         ("next", "after 20,000", {"text": prose}),
     ]

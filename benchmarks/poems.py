@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import charlm
+from charlm.prosody.books import PINGSHUI
+from charlm.prosody.entries import TONE_NAMES
 from charlm.prosody.forms import FORMS, form_of, punctuate
-from charlm.prosody.rhymes import GROUPS, PING_GROUPS, TONE_NAMES, look_up
 from charlm.prosody.usage import words_of
 from charlm.text.script import to_simplified
 from training.corpus.poems.verse import verse_lines
@@ -49,7 +50,7 @@ def _request(rng: random.Random, regulated: list[list[str]]) -> dict[str, Any]:
     }
     asked: dict[str, Any] = {name: v for name, v in steerings.items() if rng.random() < 0.3}
     if not asked.keys() & {"opening", "template"} and rng.random() < 0.5:
-        asked["rhyme"] = rng.choice(GROUPS[:PING_GROUPS])
+        asked["rhyme"] = rng.choice(PINGSHUI.groups[: PINGSHUI.ping_groups])
     return asked | {
         "form": form and form.name,
         "theme": rng.choice(["", *THEMES]),
@@ -75,7 +76,7 @@ def steering(model: charlm.Model, human: list[list[str]], rng: random.Random) ->
         for line, tones in zip(poem.lines, verdict.tones, strict=True):
             recited += to_simplified(line) in corpus_lines and not set(line) <= set(typed)
             for place in (1, -4, -2, -1):
-                entry = look_up(line[place])
+                entry = PINGSHUI.look_up(line[place])
                 safe = entry and TONE_NAMES.index(tones[place]) in entry.safe_tones
                 unattested += not safe and line[place] not in typed
     print(

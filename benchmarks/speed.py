@@ -26,6 +26,7 @@ from charlm.model.source import configured
 from charlm.poem.beam_groups import in_beam_groups
 from charlm.poem.constraint import PoemConstraint
 from charlm.poem.write import POEM_SAMPLING
+from charlm.prosody.books import PINGSHUI
 from charlm.prosody.forms import FORMS
 from charlm.prosody.scansion import Scansion
 from charlm.text.script import BLANK
@@ -127,7 +128,7 @@ if __name__ == "__main__":
     def candidates(seed: int) -> int:
         form = FORMS["七绝"]
         blanks = BLANK * form.size
-        scansion = Scansion(form, blanks)
+        scansion = Scansion(form, blanks, PINGSHUI)
 
         def grow(model: Model, rows: int, rng: np.random.Generator) -> int:
             constraint = PoemConstraint(model, form, blanks, scansion, rows)

@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from charlm.model.load import Model, load
     from charlm.novel.write import continue_novel
+    from charlm.poem.mend import mend_poem
+    from charlm.poem.suggest import suggest_characters
     from charlm.poem.write import Poem, write_poem
     from charlm.predict import next_tokens
-    from charlm.prosody.checker import Verdict, check_poem
+    from charlm.prosody.checker import check_poem
+    from charlm.prosody.reference import describe_form, look_up_rhyme
+    from charlm.prosody.verdict import Verdict
     from charlm.text.errors import CharlmError
 
 __version__ = "0.2.0"
@@ -19,8 +23,12 @@ __all__ = [
     "Verdict",
     "check_poem",
     "continue_novel",
+    "describe_form",
     "load",
+    "look_up_rhyme",
+    "mend_poem",
     "next_tokens",
+    "suggest_characters",
     "write_poem",
 ]
 
@@ -30,7 +38,11 @@ _HOMES = {
     "Model": "model.load",
     "load": "model.load",
     "continue_novel": "novel.write",
-    "Verdict": "prosody.checker",
+    "Verdict": "prosody.verdict",
+    "describe_form": "prosody.reference",
+    "look_up_rhyme": "prosody.reference",
+    "mend_poem": "poem.mend",
+    "suggest_characters": "poem.suggest",
     "check_poem": "prosody.checker",
     "Poem": "poem.write",
     "write_poem": "poem.write",

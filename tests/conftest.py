@@ -11,7 +11,7 @@ from tests.stand_in_hub import WRITE_TOKEN, StandInHub
 # The Hub client reads these when it is imported, so no test can reach the real Hub.
 HUB, HOME = StandInHub(), tempfile.mkdtemp(prefix="charlm-tests-")
 for name in list(os.environ):
-    if name.startswith(("HF_", "HUGGING", "CHARLM_", "GRADIO_")):
+    if name.startswith(("HF_", "HUGGING", "CHARLM_", "GRADIO_", "LC_")):
         del os.environ[name]
 os.environ.update(
     HF_ENDPOINT=HUB.url,
@@ -20,6 +20,7 @@ os.environ.update(
     HF_HUB_DISABLE_XET="1",
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_PROGRESS_BARS="1",
+    LANG="C.UTF-8",
     GRADIO_ANALYTICS_ENABLED="False",
 )
 

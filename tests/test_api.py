@@ -30,6 +30,12 @@ def test_the_endpoints_give_what_the_commands_give(url, poet, novelist):
         "notices": [],
     }
     assert client.predict(poem=TOWER, api_name="/check") == charlm.check_poem(TOWER).to_dict()
+    asked = {"poem": TOWER.replace("千", "□"), "rhyme_book": "新韵"}
+    mended = charlm.mend_poem(poet, asked["poem"], rhyme_book="新韵")
+    assert client.predict(**asked, api_name="/mend") == mended.to_dict()
+    assert len(client.predict(**asked, limit=3, api_name="/suggest")[0]["characters"]) == 3
+    assert client.predict(name="风", api_name="/rhyme")[0]["group"] == "一东"
+    assert client.predict(name="如梦令", api_name="/forms")[0]["size"] == 33
 
 
 @pytest.mark.parametrize(
@@ -42,6 +48,8 @@ def test_the_endpoints_give_what_the_commands_give(url, poet, novelist):
         ("/novel", {"length": 10**6}, "5,000"),
         ("/novel", {"opening": "话" * 30_000}, "limit"),
         ("/check", {"poem": None}, "no poem"),
+        ("/check", {"poem": TOWER, "form": 7}, "must be text"),
+        ("/mend", {"poem": TOWER, "rhyme_book": "广韵"}, "rhyme book"),
     ],
 )
 def test_the_endpoints_check_their_input(url, name, asked, cause):

@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 
@@ -6,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import charlm
-from charlm.prosody.rhymes import GROUPS, PING, ZE, look_up
+from charlm.prosody.books import PINGSHUI
+from charlm.prosody.entries import PING, ZE
 from charlm.text.script import to_traditional
 from tests.support import run_charlm, run_python
 
@@ -55,7 +57,6 @@ VERDICTS = [
     ),
     ("打起黄莺儿，莫教枝上啼。啼时惊妾梦，不得到辽西。", "五绝 DBCD 八齐", "三平尾1", None),
     ("寥落古行宫，宫花寂寞红。白头宫女在，闲坐说玄宗。", "五绝 DBCD 一东", "出韵4", None),
-    ("春眠不觉晓，处处闻啼鸟。夜来风雨声，花落知多少。", "五绝 None 十七筱", "仄韵2", None),
     (LODGING.replace("寂寥无", "寂寥少"), "五律 ABCDABCD 十四寒", "孤平2", None),
     (GRASS.replace("不尽，春风吹又", "未尽，春风到处"), "五律 CDABCDAB 八庚", "拗而未救3", None),
     (TOWER.replace("海流", "海楼"), "五绝 ABCD 十一尤", "重韵4", None),
@@ -66,7 +67,7 @@ VERDICTS = [
 
 
 def listed(findings):
-    return " ".join(f"{f.kind}{f.line}" for f in findings if f.kind != "重字")
+    return " ".join(f"{f.kind}{f.line}" for f in findings if f.kind not in ("重字", "对仗"))
 
 
 @pytest.mark.parametrize("convert", [str, to_traditional])
@@ -83,7 +84,7 @@ def test_a_fault_has_its_place_and_an_explanation():
     verdict = charlm.check_poem(VERDICTS[8][0])
     (fault,) = verdict.faults
     assert (fault.line, fault.position, fault.character) == (1, 2, "人")
-    assert "alternate" in fault.message
+    assert "alternate" in fault.message and "needs 仄" in fault.message and fault.needs == "仄"
     assert verdict.tones[0] == "仄平平平平仄平"
 
 
@@ -94,6 +95,112 @@ def test_the_polyphones_that_a_verdict_rests_on():
     assert [(p.character, p.tone, p.rare) for p in charlm.check_poem(LODGING).polyphones] == [
         ("漂", "仄", True)
     ]
+
+
+NIGHT = "秋风吹叶满长安，独坐窗前夜色寒。万里家书无处寄，一轮明月照孤栏。"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "place"),
+    [
+        ("万里家书", "万里书信", (3, 4)),
+        ("万里家书", "心中家书", (3, 2)),
+        ("独坐窗前夜", "夜深窗前月", (2, 2)),
+        ("一轮明", "我不知", (4, 2)),
+        ("一轮明", "旧梦明", (4, 2)),
+        ("家书", "生长", (3, 4)),
+    ],
+)
+def test_a_reading_that_its_word_lacks_excuses_no_fault(old, new, place):
+    assert charlm.check_poem(NIGHT).regulated
+    assert [(f.line, f.position) for f in charlm.check_poem(NIGHT.replace(old, new)).faults] == [
+        place
+    ]
+
+
+def test_a_rhyme_fault_names_both_groups():
+    (fault,) = charlm.check_poem(
+        "秋风吹叶满江天，独坐窗前夜不眠。万里家书无处寄，一轮明月照衣单。"
+    ).faults
+    assert "单 is in 十四寒, and the rhyme here is 一先" in fault.message and fault.needs == "一先"
+    assert listed(charlm.check_poem(TOWER.replace("海流", "海樓")).faults) == "重韵4"
+    assert sorted(f.line for f in charlm.check_poem(TOWER.replace("海流", "海涯")).faults) == [2, 4]
+
+
+def test_a_couplet_that_does_not_join_is_marked_whole():
+    (fault,) = charlm.check_poem(VERDICTS[7][0]).faults
+    assert (fault.kind, fault.whole_lines, fault.needs) == ("失粘", [3, 4], "仄起")
+    assert fault.character not in fault.message
+
+
+@given(st.text("春风花月白雪", min_size=28, max_size=28))
+def test_a_fault_never_asks_for_the_tone_that_is_there(text):
+    verdict = charlm.check_poem(text, form="七绝")
+    for fault in verdict.faults:
+        assert verdict.tones[fault.line - 1][fault.position - 1] != fault.needs.removesuffix("起")
+
+
+DAWN = "春眠不觉晓，处处闻啼鸟。夜来风雨声，花落知多少。"
+ON_ZE = "空山人迹稀，古寺钟声晓。落叶满前溪，孤云随去鸟。"
+
+
+@pytest.mark.parametrize(
+    ("text", "form", "kind", "faults"),
+    [
+        (DAWN, None, "古绝", ""),
+        (DAWN, "仄韵", "仄韵", "失粘3"),
+        (DAWN.replace("多少", "啼鸟"), None, "古绝", "重韵4"),
+        (ON_ZE, None, "仄韵", ""),
+        (ON_ZE.replace("落叶", "落花"), None, "仄韵", "失替3"),
+        (ON_ZE.replace("去鸟", "去客"), None, "仄韵", "出韵4 出韵2"),
+        ("床前明月光，疑是地上霜。举头望明月，低头思故乡。", "古绝", "古绝", ""),
+    ],
+)
+def test_old_style_kinds_have_rules_of_their_own(text, form, kind, faults):
+    verdict = charlm.check_poem(text, form=form)
+    assert (verdict.kind, listed(verdict.faults)) == (kind, faults)
+    assert verdict.regulated is False and verdict.passes == (not faults) and kind in verdict.summary
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (TOWER, "仄起首句不入韵"),
+        (VERDICTS[1][0], "平起首句入韵"),
+        (VILLAGE, "仄起首句入韵"),
+        (GRASS, "平起首句不入韵"),
+    ],
+)
+def test_schemes_are_named_as_poets_do(text, name):
+    assert name in charlm.check_poem(text).summary
+
+
+def test_a_weak_middle_couplet_gets_a_note():
+    def weak(text):
+        return [note.line for note in charlm.check_poem(text).notes if note.kind == "对仗"]
+
+    assert not weak(VILLAGE) and weak(VILLAGE.replace("柳暗花明又一村", "白鹭飞来落日村")) == [4]
+
+
+def test_a_long_regulated_poem():
+    text = GRASS[:36] + "落日千山静，孤舟一水横。" + "故人何处在，归雁几时鸣。"
+    assert charlm.check_poem(text).form == "五言排律"
+    assert listed(charlm.check_poem(text.replace("时鸣", "时来")).faults) == "出韵10"
+    assert charlm.check_poem(text, form="排律").regulated
+
+
+def test_a_poem_that_fails_in_one_book_is_told_where_it_passes():
+    modern = "白云深处有人家，十里清溪一树花。独坐空山听夜雨，无人与我话春发。"
+    assert charlm.check_poem(modern).passes_in == ["新韵", "通韵"]
+    verdict = charlm.check_poem(modern, rhyme_book="中华新韵")
+    assert verdict.regulated and verdict.rhyme == "一麻" and verdict.tones[0][0] == "平"
+    assert "词林正韵" in charlm.check_poem(VERDICTS[10][0]).passes_in
+    assert charlm.check_poem(TOWER, rhyme_book="通韵").passes_in == ["平水韵", "词林正韵"]
+
+
+def test_a_short_line_is_blamed_and_not_the_title():
+    verdict = charlm.check_poem("登鹳雀楼\n王之涣\n白日依山尽\n黄河入海\n欲穷千里目\n更上一层楼")
+    assert verdict.heading == "登鹳雀楼 王之涣" and verdict.faults[0].line == 2
 
 
 def test_an_unknown_character_is_never_a_pass():
@@ -116,6 +223,22 @@ def test_an_unknown_character_is_never_a_pass():
         f"登鹳雀楼:{TOWER}",
         "晚登鹳雀楼\n王之涣\n白日依山尽\n黄河入海流\n欲穷千里目\n更上一层楼",
         f"“{TOWER}”——王之涣",
+        f"{TOWER}\n——唐·王之涣《登鹳雀楼》",
+        f"{TOWER}\n王之涣",
+        f"{TOWER}（王之涣《登鹳雀楼》）",
+        f"王之涣\n登鹳雀楼\n{TOWER}",
+        f"唐·王之涣\n《登鹳雀楼》\n{TOWER}",
+        f"春日登楼，偶题\n王之涣\n{TOWER}",
+        f"登楼\n是日天气晴和，与二三友人同登此楼，有感而作。\n\n{TOWER}",
+        f"{TOWER}\n注释\n白日：太阳。\n依：依傍着山，慢慢落下。",
+        f"{TOWER}\n①白日：太阳。\n②尽：消失。",
+        f"{TOWER}\n注：此诗作于蒲州，流传甚广。",
+        f"{TOWER}\n这是一首登高望远的诗，写得很有气势。",
+        f"{TOWER}\n2024年3月5日，于永济。\nhttps://example.org/诗?a=1",
+        f"{TOWER}\n二〇二四年春",
+        "白日①依山尽，黄河[2]入海流。欲穷³千里目，更（gèng）上一层楼。",
+        "白日依山尽\n黄河入海流。\n欲穷千里目\n更上一层楼",
+        "王之涣\n登鹳雀楼\n白日依山尽\n黄河入海流\n欲穷千里目\n更上一层楼\n甲辰年春",
         "1. 白日依山尽①\n2. 黄河入海流[2]\n3. 欲穷千里目\n4. 更上一层楼",
     ],
 )
@@ -131,7 +254,6 @@ def test_poems_as_people_paste_them(text):
     "text",
     [
         TOWER[:-2],
-        TOWER[:12],
         GRASS[:12] + TOWER,
         (GRASS[:12] + TOWER).replace("，", "\n").replace("。", "\n"),
         "白" + TOWER,
@@ -158,12 +280,12 @@ def test_any_text_gets_a_verdict_or_a_refusal(text):
 
 def test_the_rhyme_book_keeps_clear_of_the_pitfalls_of_conversion():
     for character in "白国竹十發髮幹暗":
-        assert look_up(character).tones == {ZE}, character
+        assert PINGSHUI.look_up(character).tones == {ZE}, character
     for character in "龙儿家同青黄真":
-        assert look_up(character).tones == {PING}, character
-    assert {"十四寒", "十五翰"} <= {GROUPS[group] for group in look_up("干").groups}
-    assert {"八庚", "十蒸"} <= {GROUPS[group] for group in look_up("征").groups}
-    assert [look_up(c).safe_tones for c in "不王衣看长"] == [
+        assert PINGSHUI.look_up(character).tones == {PING}, character
+    assert {"十四寒", "十五翰"} <= {r.group for r in charlm.look_up_rhyme("干")}
+    assert {"八庚", "十蒸"} <= {r.group for r in charlm.look_up_rhyme("征")}
+    assert [PINGSHUI.look_up(c).safe_tones for c in "不王衣看长"] == [
         {ZE},
         {PING},
         {PING},
@@ -178,6 +300,47 @@ def test_poems_from_standard_input(encoding):
     ran = run_python("-m", "charlm", "check", "--json", stdin=pasted.encode(encoding))
     found = [(record["rhyme"], record["regulated"]) for record in ran.records]
     assert found == [("十一尤", True), ("八庚", True), ("一东", False)]
+
+
+COUPLET = "海阔凭鱼跃；天高任鸟飞"
+SILK = "一曲新词酒一杯，去年天气旧亭台。夕阳西下几时回？\n\n无可奈何花落去，似曾相识燕归来。小园香径独徘徊。"
+
+
+@pytest.mark.parametrize(
+    ("pasted", "forms"),
+    [
+        (
+            f"甲\n某人\n{TOWER[:12]}\n{TOWER[12:]}\n早发白帝城\n李白\n{VERDICTS[1][0]}\n乙\n{GRASS}",
+            "五绝 七绝 五律",
+        ),
+        (f"{COUPLET}\n\n{TOWER}", "对联 五绝"),
+        (f"海阔凭鱼跃，天高任鸟飞。\n{TOWER}\n{COUPLET}\n{COUPLET}", "对联 五绝 对联 对联"),
+        (f"海阔凭鱼跃\n天高任鸟飞\n\n{TOWER[:12]}\n{TOWER[12:]}", "对联 五绝"),
+        ("上联：海阔凭鱼跃\n下联：天高任鸟飞\n横批：天地自宽\n" * 2, "对联 对联"),
+        (GRASS.replace("。", "。\n\n") + TOWER.replace("。", "。\n\n"), "五律 五绝"),
+        (f"{SILK}\n\n{TOWER}\n\n浣溪沙\n{SILK}", "浣溪沙 五绝 浣溪沙"),
+        (f"{TOWER}\n——王之涣\n\n{GRASS}\n白居易", "五绝 五律"),
+    ],
+)
+def test_poems_in_a_row_are_told_apart(pasted, forms, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(pasted.encode())))
+    records = run_charlm("check", "--json").records
+    assert [record["form"] for record in records] == forms.split()
+    assert all(record["regulated"] for record in records)
+
+
+def test_a_poem_past_the_limit_costs_the_others_nothing():
+    ran = run_python(
+        "-m", "charlm", "check", "--json", stdin=f"{TOWER}\n{TOWER * 90}\n{GRASS}".encode()
+    )
+    assert "Poem 2: " in ran.error and len(ran.out.splitlines()) == 2
+
+
+def test_the_command_speaks_chinese_in_a_chinese_locale(monkeypatch):
+    monkeypatch.setenv("LC_ALL", "zh_CN.UTF-8")
+    told = run_charlm("check", VERDICTS[10][0]).ok.out + run_charlm("check", "--help").out
+    assert "“宗”属二冬，此处应押一东" in told and "charlm mend" in told and "标准输入" in told
+    assert run_charlm("poem", "--seed", -1).err.startswith("错误：种子")
 
 
 def test_the_command_explains_and_needs_no_model():

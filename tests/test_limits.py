@@ -36,6 +36,10 @@ def refusal(*arguments, stdin=b""):
         ("novel --length 1000000000", "100,000"),
         ("next HUGE", "20,000"),
         ("check HUGE", "2,000"),
+        ("mend HUGE", "2,000"),
+        ("suggest HUGE", "2,000"),
+        ("rhyme HUGE", "200"),
+        ("forms HUGE", "200"),
     ],
 )
 def test_requests(arguments, limit):

@@ -8,10 +8,13 @@ from hypothesis import strategies as st
 
 import charlm
 from charlm.model.seen import fingerprints
+from charlm.prosody.books import BOOKS, PINGSHUI
+from charlm.prosody.entries import TONE_NAMES
 from charlm.prosody.forms import FORMS, punctuate
-from charlm.prosody.rhymes import GROUPS, TONE_NAMES, look_up
+from charlm.prosody.glyphs import verse_in_script
 from charlm.prosody.usage import words_of
 from charlm.text.script import script_of
+from tests.naive_checker import is_regulated
 from tests.support import run_charlm
 from tests.test_checker import GRASS, LODGING, TOWER, VERDICTS, VILLAGE
 
@@ -32,7 +35,7 @@ REGULATED = [text for text, _, faults, _ in VERDICTS if not faults]
 @settings(max_examples=120)
 @given(
     st.sampled_from(list(FORMS)),
-    st.sampled_from(["", *GROUPS[:30]]),
+    st.sampled_from(["", *PINGSHUI.groups[:30]]),
     st.sampled_from(["", "梅花"]),
     st.text("春不白看重干", max_size=4),
     SLIDERS,
@@ -43,14 +46,56 @@ def test_every_poem_is_regulated_on_attested_readings(poet, form, rhyme, theme, 
     assert verdict.regulated and verdict.form == poem.form == form and not poem.notices
     assert poem.rhyme == (rhyme or poem.rhyme)
     assert all(
-        GROUPS.index(poem.rhyme) in look_up(line[-1]).attested_groups for line in poem.lines[1::2]
+        PINGSHUI.groups.index(poem.rhyme) in PINGSHUI.look_up(line[-1]).attested_groups
+        for line in poem.lines[1::2]
     )
     assert "".join(line[0] for line in poem.lines).startswith(heads)
     assert not {"大拗", "借韵", "三仄尾"} & {note.kind for note in verdict.notes}
     for line, tones in zip(poem.lines, verdict.tones, strict=True):
         for place in (-1, -2, -4, 1):
-            assert TONE_NAMES.index(tones[place]) in look_up(line[place]).safe_tones, line
+            assert TONE_NAMES.index(tones[place]) in PINGSHUI.look_up(line[place]).safe_tones, line
     assert all(charlm.check_poem(text).regulated for text in poem.runners_up)
+
+
+@settings(max_examples=100)
+@given(st.sampled_from(list(FORMS)), st.sampled_from(list(BOOKS.values())), SLIDERS)
+def test_a_naive_checker_agrees_in_every_book(poet, form, book, sliders):
+    poem = charlm.write_poem(poet, form=form, rhyme_book=book.name, **sliders)
+    assert is_regulated(poem.lines, book.file) and not poem.notices
+    assert (
+        charlm.check_poem(poem.text, rhyme_book=book.name).regulated and poem.rhyme in book.groups
+    )
+
+
+def test_the_naive_checker_can_fail():
+    assert not any(
+        is_regulated(re.findall(r"\w+", text)) for text, _, faults, _ in VERDICTS if faults
+    )
+
+
+@pytest.mark.parametrize(
+    ("asked", "form", "book", "rhyme"),
+    [
+        (["--form", "五言绝句", "--rhyme", "一东"], "五绝", "平水韵", "一东"),
+        (["--rhyme", "花", "--rhyme-book", "通韵"], "七绝", "通韵", "一啊"),
+        (["--rhyme", "新韵", "春风吹绿柳千条"], "七绝", "新韵", "六豪"),
+    ],
+)
+def test_names_of_forms_and_books(asked, form, book, rhyme):
+    (poem,) = run_charlm("poem", *asked, "--json").records
+    assert (poem["form"], poem["rhyme_book"], poem["rhyme"], poem["notices"]) == (
+        form,
+        book,
+        rhyme,
+        [],
+    )
+
+
+def test_a_traditional_glyph_goes_by_its_word():
+    assert verse_in_script("松梢夕钟，白发钟情，千里云里", "traditional") in (
+        "松梢夕鐘，白髮鍾情，千里雲裏",
+        "松梢夕鐘，白髮鍾情，千里雲裡",
+    )
 
 
 @settings(max_examples=100)
@@ -70,7 +115,7 @@ def test_any_typed_characters_are_kept_and_only_they_are_blamed(poet, form, data
     assert re.fullmatch(typed.replace("□", "."), "".join(poem.lines))
     assert bool(poem.notices) == (not charlm.check_poem(poem.text).regulated)
     for line, position in re.findall(r"line (\d), character (\d)", " ".join(poem.notices)):
-        assert form.split(typed)[int(line) - 1] != "□" * form.length, (position, poem)
+        assert form.split(typed)[int(line) - 1][int(position) - 1] != "□", poem
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, get_args, get_origin
 
 from charlm.cli.console import Parser, note, path_argument, print_json, run
 from charlm.model.config import Kind, Offers
+from charlm.prosody.books import DATA
 from charlm.text.errors import CharlmError, check_number, shown
 from training.recipe import PRESETS, Recipe
 
@@ -134,9 +135,15 @@ def _point(options: Namespace) -> None:
 
 
 def _rhyme_book(options: Namespace) -> None:
-    from training.tables import write_package_data
+    from training.tables import write_rhyme_books
 
-    write_package_data(options.paths, options.out)
+    write_rhyme_books(options.paths, options.cilin, options.out)
+
+
+def _tunes(options: Namespace) -> None:
+    from training.tables import write_tunes
+
+    write_tunes(options.cipu, options.ci, options.leave_out, options.out)
 
 
 def _add_corpus(command: ArgumentParser) -> None:
@@ -255,15 +262,20 @@ def _parser() -> Parser:
     add("model", metavar="OWNER/NAME[@REVISION]")
 
     add = command(
-        "rhyme-book", _rhyme_book, "make the rhyme book from traditional poems"
+        "rhyme-book", _rhyme_book, "make the rhyme books from traditional poems"
     ).add_argument
     add("paths", nargs="+", type=_path, metavar="PATH")
-    add(
-        "--out",
-        type=_path,
-        default=Path(__file__).parents[1] / "charlm/prosody/data",
-        metavar="DIR",
-    )
+    add("--cilin", type=_path, metavar="TABLE", help="make 词林正韵 too, from char, bu and tone")
+    add("--out", type=_path, default=DATA, metavar="DIR")
+
+    add = command(
+        "tunes", _tunes, "make the table of tunes from a 词谱 and a corpus of 词"
+    ).add_argument
+    columns = "tune, aliases, variant, description, tones, clause_lengths, stanza_starts"
+    add("cipu", type=_path, metavar="CIPU", help=f"{columns}, rhyme_groups, marked, example")
+    add("ci", type=_path, metavar="CI", help="tune, content")
+    add("--leave-out", type=_path, metavar="FILE", help="do not count the 词 that it holds")
+    add("--out", type=_path, default=DATA, metavar="DIR")
     return parser
 
 

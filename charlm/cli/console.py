@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import locale
 import logging
 import os
 import sys
@@ -13,6 +14,7 @@ from typing import Any, NoReturn, TextIO
 
 from charlm.text.errors import CharlmError
 from charlm.text.extra import needing_train_extra
+from charlm.text.said import Said, chinese, in_language
 
 
 class Parser(argparse.ArgumentParser):
@@ -33,7 +35,11 @@ class Parser(argparse.ArgumentParser):
         added = self._commands.add_parser(name, help=summary, description=summary)
         added.set_defaults(run=action)
         if json:
-            added.add_argument("--json", action="store_true", help="print one JSON object a line")
+            added.add_argument(
+                "--json",
+                action="store_true",
+                help=say("print one JSON object a line", "每行输出一个 JSON 对象"),
+            )
         return added
 
     def error(self, message: str) -> NoReturn:
@@ -45,8 +51,23 @@ class _ToStderr(logging.Handler):
         note(record.getMessage())
 
 
+def language() -> str:
+    """By the locale. Windows sets none of its variables."""
+    named = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
+    chosen = next(filter(None, named), None) or locale.getlocale()[0] or ""
+    return "zh" if chosen.lower().startswith(("zh", "chinese")) else "en"
+
+
+def say(english: str, chinese: str) -> str:
+    return chinese if language() == "zh" else english
+
+
 def note(text: str) -> None:
-    print(text, file=sys.stderr)
+    print(in_language(text, language()), file=sys.stderr)
+
+
+def note_error(message: str) -> None:
+    note(Said(f"error: {message}", f"错误：{chinese(message)}"))
 
 
 def print_json(record: object) -> None:
@@ -111,7 +132,7 @@ def _status_of(options: argparse.Namespace) -> int:
     except BrokenPipeError:  # as in `charlm novel | head`
         _discard(sys.stdout)
     except CharlmError as error:
-        note(f"error: {error}")
+        note_error(error.message)
         return 1
     except OSError as error:
         note(

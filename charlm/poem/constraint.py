@@ -9,11 +9,12 @@ from charlm.decode.sampler import Sampling
 from charlm.model.load import Model
 from charlm.model.seen import PLACE_WEIGHTS
 from charlm.model.vocab import Floats, Ids, Mask
-from charlm.poem.lexicon import Lexicon, lexicon_of
+from charlm.poem.lexicon import Lexicon, lexicon_of, misleading_words
+from charlm.prosody.books import PINGSHUI
+from charlm.prosody.entries import PING, ZE
 from charlm.prosody.forms import Form, mark_after
-from charlm.prosody.rhymes import PING, ZE
 from charlm.prosody.scansion import Scansion
-from charlm.text.script import BLANK
+from charlm.text.script import BLANK, to_simplified
 
 # A repeat in so short a text is a flaw, so the penalty bears far harder than in prose: at 1.2 it
 # divides the odds by about 40. It goes lightly on 叠字, such as 萧萧.
@@ -31,7 +32,8 @@ class Prosody:
 
     def __init__(self, scansion: Scansion, lexicon: Lexicon, rows: int) -> None:
         self._lexicon, self._length = lexicon, scansion.form.length
-        self._ways, self._groups_by_ending = scansion.ways(), scansion.groups()
+        self._ways = scansion.ways()
+        self._groups_by_ending = scansion.groups()[:, : len(lexicon.rhymes)]
         self._typed = [character != BLANK for character in scansion.characters]
         self._takes = [  # for each place, the ways that have 平 there, and those with 仄 [tone, ways]
             takes for ways in self._ways for takes in ways.tones.T[:, None] == [[PING], [ZE]]
@@ -94,7 +96,12 @@ class PoemConstraint(Constraint):
     ) -> None:
         """`characters` are in the model's script, with □ for those to write."""
         self.rows, self._form, self._seen = rows, form, model.seen
-        self._lexicon = lexicon_of(model.vocab)
+        self._lexicon = lexicon_of(model.vocab, scansion.book if scansion else PINGSHUI)
+        self._misleading = misleading_words(scansion.book) if scansion else frozenset()
+        self._vocab, self._plain = (
+            model.vocab,
+            str if model.config.script == "simplified" else to_simplified,
+        )
         self._prosody = Prosody(scansion, self._lexicon, rows) if scansion else None
         self._typed = np.array([character != BLANK for character in characters])
         self._marks = [model.vocab.encode(mark_after(line)) for line in range(form.lines)]
@@ -140,10 +147,30 @@ class PoemConstraint(Constraint):
         return replace(asked, temperature=min(1, _FIRST_LINE_HEAT * asked.temperature))
 
     def refuses(self, tokens: Ids) -> list[int]:
+        if self._typed[self.place]:
+            return []
+        return sorted({*self._misread(tokens), *self._recited(tokens)})
+
+    def _misread(self, tokens: Ids) -> list[int]:
+        """What would make a word in which a polyphone has another reading, as 长 has in 生长."""
+        place, position = self.place, self.place % self._form.length
+        after = chr(self._points[0, place + 1]) if position + 1 < self._form.length else ""
+        before = map(chr, self._points[:, place - 1].tolist()) if position else [" "] * self.rows
+        around = (
+            self._plain(b + self._vocab.tokens[t] + after)
+            for b, t in zip(before, tokens.tolist(), strict=True)
+        )
+        return [
+            i
+            for i, text in enumerate(around)
+            if text[:2] in self._misleading or text[1:] in self._misleading
+        ]
+
+    def _recited(self, tokens: Ids) -> list[int]:
         """At a line's last blank, what would make it a line of the corpus or of this poem."""
         place, length = self.place, self._form.length
         line, position = divmod(place, length)
-        if self._typed[place] or not self._typed[place + 1 : (line + 1) * length].all():
+        if not self._typed[place + 1 : (line + 1) * length].all():
             return []
         lines = self._points.reshape(self.rows, -1, length) @ PLACE_WEIGHTS[:length]
         prints = lines[:, line] + self._lexicon.code_points[tokens] * PLACE_WEIGHTS[position]

@@ -1,13 +1,14 @@
 """What the user asked for, as a form with some characters already in place."""
 
-import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import accumulate
 
-from charlm.prosody.forms import FORMS, Form
+from charlm.prosody.forms import FORMS, Form, form_name
+from charlm.prosody.pasted import runs_of
 from charlm.text.errors import CharlmError, check_choice, check_text, shown
 from charlm.text.said import Said, chinese
-from charlm.text.script import BLANK, HAN_RANGES, is_han, to_simplified
+from charlm.text.script import BLANK, is_han, to_simplified, usual_glyphs
 
 MAX_TYPED = 200
 MAX_HEADS = 8
@@ -16,8 +17,6 @@ OPENING, ACROSTIC, TEMPLATE = (
     Said("The acrostic", "藏头"),
     Said("The template", "模板"),
 )
-_RUN = re.compile(f"([{HAN_RANGES}{BLANK}]+)([^{HAN_RANGES}{BLANK}]*)")
-_IGNORED = re.compile("[“”‘’「」『』《》\"'、\u200b\ufeff\ufe00-\ufe0f]")
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ def lay_out(form: str | None, opening: str, acrostic: str, template: str) -> Lay
     texts = [_read(OPENING, opening), blanks]
 
     if form:
-        name = to_simplified(form.strip()) if isinstance(form, str) else form
+        name = form_name(form) if isinstance(form, str) else form
         forms = [FORMS[check_choice(Said("form", "体裁"), name, FORMS)]]
     else:  # a template of just a form's size means that form
         forms = sorted(FORMS.values(), key=lambda shape: shape.size != len(blanks.characters))
@@ -88,22 +87,18 @@ def lay_out(form: str | None, opening: str, acrostic: str, template: str) -> Lay
 
 
 def _read(name: str, text: str) -> _Typed:
-    text = _IGNORED.sub("", unicodedata.normalize("NFC", check_text(name, text, MAX_TYPED))).strip()
+    text = usual_glyphs(unicodedata.normalize("NFC", check_text(name, text, MAX_TYPED)))
     for character in text:
-        mark = unicodedata.category(character)[0] == "P" or character.isspace()
+        mark = unicodedata.category(character).startswith(("P", "Cf", "Mn")) or character.isspace()
         if not (mark or character == BLANK or is_han(character)):
             raise CharlmError(
                 f"{name} may hold only Chinese characters and punctuation, not {shown(character)}.",
                 f"{chinese(name)}只能用汉字和标点，不能有 {shown(character)}。",
             )
-    characters, breaks = "", []
-    for run, after in _RUN.findall(text):
-        characters += run
-        if after:
-            breaks.append(len(characters))
-    if breaks[:3] == [1, 2, 3] and " " in text:  # spaces between characters, not lines
-        return _read(name, text.replace(" ", ""))
-    return _Typed(name, characters, breaks)
+    runs = runs_of(text.strip().replace("、", ""))
+    ends = accumulate(len(run.text) for run in runs)
+    breaks = [end for end, run in zip(ends, runs, strict=True) if run.after]
+    return _Typed(name, "".join(run.text for run in runs), breaks)
 
 
 def _read_template(text: str) -> _Typed:

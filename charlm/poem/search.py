@@ -16,7 +16,6 @@ from charlm.model.prefix import poem_prefix
 from charlm.model.vocab import Floats
 from charlm.poem.beam_groups import in_beam_groups
 from charlm.poem.constraint import PoemConstraint
-from charlm.poem.lexicon import lexicon_of
 from charlm.poem.ranking import merits, worth
 from charlm.poem.request import Layout
 from charlm.prosody.scansion import Scansion
@@ -41,7 +40,7 @@ def search(
     rng: np.random.Generator,
 ) -> list[str]:
     """Distinct poems, the best first, in the model's script and without punctuation."""
-    if not lexicon_of(model.vocab).writable.any():
+    if not model.vocab.han.any():
         raise CharlmError(f"{model.name} knows no Chinese characters.")
     groups = in_beam_groups(partial(_grow, layout, scansion, theme, sampling), model, count, rng)
     ranked = sorted(chain(*groups), key=lambda candidate: -candidate.score)

@@ -13,11 +13,14 @@ from charlm.poem.request import MAX_TYPED, Layout, lay_out
 from charlm.poem.search import search
 from charlm.poem.spelling import spell
 from charlm.poem.theme import read_theme
-from charlm.prosody.checker import check_poem, describe
+from charlm.prosody.books import PINGSHUI, RhymeBook, book_named, chosen_book
+from charlm.prosody.checker import check_poem
+from charlm.prosody.costs import UNASKED_RHYME, Costs
+from charlm.prosody.entries import PING
 from charlm.prosody.forms import punctuate
-from charlm.prosody.rhymes import GROUPS, PING, PING_GROUPS, find_group
 from charlm.prosody.rules import Weight
-from charlm.prosody.scansion import UNASKED_RHYME, Costs, Reading, Scansion
+from charlm.prosody.scansion import Scan, Scansion, scheme_name
+from charlm.prosody.verdict import describe
 from charlm.text.errors import CharlmError, check_switch, check_text, check_whole
 from charlm.text.said import Said, chinese
 from charlm.text.script import BLANK, Script, output_script
@@ -33,7 +36,9 @@ class Poem:
     lines: list[str]  # without punctuation
     form: str
     rhyme: str | None  # None for a free poem that is not regulated
+    rhyme_book: str
     scheme: str | None
+    scheme_name: str | None
     theme: str  # as far as the model could use it, or the one that it chose itself
     seed: int
     notices: list[str]
@@ -54,6 +59,7 @@ def write_poem(
     acrostic: str = "",
     theme: str = "",
     rhyme: str = "",
+    rhyme_book: str | None = None,
     template: str = "",
     free: bool = False,
     script: str | None = None,
@@ -72,7 +78,9 @@ def write_poem(
     layout = lay_out(form, opening, acrostic, template)
     conditioning, theme_notices = read_theme(model, theme)
     rhyme = check_text(Said("The rhyme", "韵"), rhyme, MAX_TYPED).strip()
-    asked = find_group(rhyme) if rhyme else None
+    book = chosen_book(rhyme_book) or book_named(rhyme) or PINGSHUI
+    rhyme = "" if book_named(rhyme) is book else rhyme  # 新韵 is a book, and not the group of 新
+    asked = book.ping_group(rhyme) if rhyme else None
     spelling = output_script(script, layout.characters + (theme or ""), model.config.script)
     notices, rng = layout.notices + theme_notices, np.random.default_rng(seed)
     if (
@@ -82,24 +90,26 @@ def write_poem(
     ):
         conditioning = themes[seed % len(themes)]  # a poem needs an occasion
 
-    group_costs = None if free else _group_costs(model, layout, asked)
-    scansion = None if free else Scansion(layout.form, layout.characters, group_costs)
+    group_costs = None if free else _group_costs(model, layout, book, asked)
+    scansion = (
+        None if free else Scansion(layout.form, layout.characters, book, group_costs=group_costs)
+    )
     rows = 1 if sampling.temperature == 0 or sampling.top_k == 1 else candidates
     ranked = search(model, layout, scansion, conditioning, rows, sampling, rng)[: 1 + _RUNNERS_UP]
-    best, *others = (_spelled(layout, text, spelling, model, group_costs) for text in ranked)
+    best, *others = (_spelled(layout, text, spelling, model, book, group_costs) for text in ranked)
 
     group = scheme = None
     if free:
-        if (verdict := check_poem(best)).regulated:
+        if (verdict := check_poem(best, form=layout.form.name, rhyme_book=book.name)).regulated:
             group, scheme = verdict.rhyme, verdict.scheme
         if rhyme:
             notices.append(
                 Said("A free poem keeps no rhyme, so the rhyme was not used.", "不拘格律时不限韵。")
             )
     else:
-        final = Scansion(layout.form, best, group_costs, typed=layout.characters)
-        reading = final.reading()
-        group, scheme = GROUPS[reading.group], reading.scheme
+        final = Scansion(layout.form, best, book, group_costs=group_costs, typed=layout.characters)
+        reading = final.scan()
+        group, scheme = book.groups[reading.group], reading.scheme
         notices += _shortfalls(layout, final, reading, asked)
 
     lines = layout.form.split(best)
@@ -109,7 +119,9 @@ def write_poem(
         lines,
         layout.form.name,
         group,
+        book.name,
         scheme,
+        scheme and scheme_name(scheme, layout.form.length, PING),
         conditioning,
         seed,
         notices,
@@ -117,19 +129,18 @@ def write_poem(
     )
 
 
-def _shortfalls(
-    layout: Layout, final: Scansion, reading: Reading, asked: int | None
-) -> Iterator[str]:
+def _shortfalls(layout: Layout, final: Scansion, reading: Scan, asked: int | None) -> Iterator[str]:
     """Where the user's own characters stood in the way."""
-    for place, rule in reading.findings:
-        if rule.weight is Weight.FAULT:
-            fault = describe(layout.form, final.characters, place, rule).message
+    book, lines = final.book, layout.form.split(final.characters)
+    for found in reading.found:
+        if found.rule.weight is Weight.FAULT:
+            fault = describe(found, lines, final.sounds[found.place], book).message
             yield Said(
                 f"Kept as typed, though it does not scan: {fault}",
                 f"照录原字，但不合律：{chinese(fault)}",
             )
     if unlisted := "、".join(
-        c for c, entry in zip(final.characters, final.entries, strict=True) if not entry
+        c for c, sound in zip(final.characters, final.sounds, strict=True) if not sound
     ):
         yield Said(
             f"The rhyme book lacks {unlisted}, whose tone is unchecked.",
@@ -144,14 +155,14 @@ def _shortfalls(
             else Said("this model", "此模型")
         )
         yield Said(
-            f"The poem rhymes in {GROUPS[reading.group]}, since {why} cannot rhyme in {GROUPS[asked]}.",
-            f"{why.chinese}押不了{GROUPS[asked]}，改押{GROUPS[reading.group]}。",
+            f"The poem rhymes in {book.groups[reading.group]}, since {why} cannot rhyme in {book.groups[asked]}.",
+            f"{why.chinese}押不了{book.groups[asked]}，改押{book.groups[reading.group]}。",
         )
 
 
-def _group_costs(model: Model, layout: Layout, asked: int | None) -> Costs:
+def _group_costs(model: Model, layout: Layout, book: RhymeBook, asked: int | None) -> Costs:
     """Rules out the groups in which the model knows too few characters to finish a poem."""
-    lexicon = lexicon_of(model.vocab)
+    lexicon = lexicon_of(model.vocab, book)
     enough = lexicon.rhymes.sum(1) > layout.form.lines // 2
     only_ze = lexicon.tones[:, 1] & ~lexicon.tones[:, PING]
     if not enough.any() or not only_ze.any():
@@ -159,12 +170,19 @@ def _group_costs(model: Model, layout: Layout, asked: int | None) -> Costs:
             f"{model.name} knows too few characters to rhyme; ask for a free poem.",
             "此模型识字太少，无法押韵；请选“不拘格律”。",
         )
-    unasked = np.zeros(PING_GROUPS) if asked is None else np.arange(PING_GROUPS) != asked
-    return np.where(enough, UNASKED_RHYME * unasked, np.inf)
+    costs = np.full(len(book.groups), np.inf)
+    for group in np.flatnonzero(enough):
+        costs[group] = UNASKED_RHYME * (asked not in (None, group))
+    return costs
 
 
 def _spelled(
-    layout: Layout, written: str, script: Script | None, model: Model, group_costs: Costs | None
+    layout: Layout,
+    written: str,
+    script: Script | None,
+    model: Model,
+    book: RhymeBook,
+    group_costs: Costs | None,
 ) -> str:
     form, typed = layout.form, layout.characters
     as_typed = "".join(w if t == BLANK else t for w, t in zip(written, typed, strict=True))
@@ -172,7 +190,6 @@ def _spelled(
         return as_typed
     rhymes = {}
     if group_costs is not None:
-        reading = Scansion(form, as_typed, group_costs, typed=typed).reading()
-        ends = range(form.length - 1, form.size, form.length)
-        rhymes = {end: reading.group for end in ends if reading.tones[end] == PING}
-    return spell(form, written, typed, script, rhymes)
+        scan = Scansion(form, as_typed, book, group_costs=group_costs, typed=typed).scan()
+        rhymes = dict.fromkeys(scan.rhymes, scan.group)
+    return spell(form, written, typed, script, rhymes, book)

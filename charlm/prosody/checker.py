@@ -1,198 +1,169 @@
-"""`check_poem`: whether a poem is regulated, and why not. It needs no model."""
+"""`check_poem`: whether a poem, a 词 or a couplet keeps its rules, and why not. It needs no model."""
 
-from collections import Counter
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Iterator
 
-from charlm.prosody.forms import Form
-from charlm.prosody.pasted import read_pasted
-from charlm.prosody.rhymes import ANY_ZE, GROUPS, PING, PING_GROUPS, TONE_NAMES, ZE, Entry
-from charlm.prosody.rules import Rule, Weight
-from charlm.prosody.scansion import Reading, Scansion
-from charlm.text.errors import CharlmError, check_text
-from charlm.text.said import Said, chinese
+from charlm.prosody.books import BOOKS, CILIN, PINGSHUI, TONGYUN, XINYUN, chosen_book
+from charlm.prosody.entries import PING, SAME_SENSE, TONE_NAMES, ZE
+from charlm.prosody.forms import cut_into
+from charlm.prosody.identify import Identified, Misshapen, book_for, identify
+from charlm.prosody.meters import CI, COUPLET, REGULATED, Couplet, OldStyle, Regulated, Tune
+from charlm.prosody.rules import Found, Rule, Weight
+from charlm.prosody.scansion import scheme_name
+from charlm.prosody.usage import middle_couplets, parallelism
+from charlm.prosody.verdict import Finding, Polyphone, Verdict, describe, locate
+from charlm.text.said import Said
+from charlm.text.script import BLANK, to_simplified
 
-MAX_PASTED = 2000
 UNKNOWN_TONE = "？"
-_ANSWERS = {
-    True: Said("regulated", "合律"),
-    False: Said("not regulated", "不合律"),
-    None: Said("cannot tell", "无法判断"),
-}
+_PARALLEL = 0.12  # about 3 in 100 of the corpus's middle couplets are less alike
 
 
-@dataclass(frozen=True)
-class Finding:
-    kind: str  # the rule's Chinese name
-    line: int  # from 1
-    position: int  # in its line, from 1
-    character: str
-    message: str
+def check_poem(text: str, *, form: str | None = None, rhyme_book: str | None = None) -> Verdict:
+    """Check a 诗, a 词 or a couplet. Its form is told from the text unless it is given."""
+    found = identify(text, form, chosen_book(rhyme_book))
+    return shape_verdict(found) if isinstance(found, Misshapen) else verdict_of(found)
 
 
-@dataclass(frozen=True)
-class Polyphone:
-    """A character that the verdict needs in one of its two tones."""
-
-    line: int
-    position: int
-    character: str
-    tone: str
-    rare: bool  # the rhyme book lists this tone, but poets seldom use it
-
-    @property
-    def message(self) -> Said:
-        return Said(
-            f"{self.character} (line {self.line}, character {self.position}) is read as {self.tone}"
-            + (", which poets seldom do." if self.rare else "."),
-            f"第 {self.line} 句第 {self.position} 字“{self.character}”是多音字，此处读{self.tone}声"
-            + ("（少见）。" if self.rare else "。"),
-        )
+def shape_verdict(misshapen: Misshapen) -> Verdict:
+    (pasted, form, line, why), label = misshapen, Rule.SHAPE.label
+    message = Said(f"{label}: {why}.", f"{label}：{why.chinese}。")
+    fault = Finding(label, line + 1, 1, pasted.lines[line][0], message)
+    return Verdict(form, False, pasted.lines, pasted.heading, faults=[fault])
 
 
-@dataclass(frozen=True)
-class Verdict:
-    form: str | None
-    regulated: bool | None  # None: no fault, but a character is not in the rhyme book
-    lines: list[str]
-    heading: str = ""
-    scheme: str | None = None
-    rhyme: str | None = None
-    tones: list[str] = field(default_factory=list)
-    faults: list[Finding] = field(default_factory=list)
-    notes: list[Finding] = field(default_factory=list)
-    polyphones: list[Polyphone] = field(default_factory=list)
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @property
-    def summary(self) -> Said:
-        answer = _ANSWERS[self.regulated]
-        facts = "".join(f"{fact} · " for fact in (self.form, self.scheme, self.rhyme) if fact)
-        return Said(facts + answer, facts + chinese(answer))
-
-    def explain(self) -> list[str]:
-        """The verdict as lines of plain text."""
-        told: list[str] = [self.summary]
-        told += [f"{line}  {tones}" for line, tones in zip(self.lines, self.tones, strict=False)]
-        told += [f"Fault: {fault.message}" for fault in self.faults]
-        told += [f"Note: {note.message}" for note in self.notes]
-        told += [f"Polyphone: {polyphone.message}" for polyphone in self.polyphones]
-        return told
-
-
-def check_poem(text: str) -> Verdict:
-    """Check a poem against the rules of 近体诗 and 平水韵."""
-    pasted = read_pasted(check_text(Said("The poem", "诗"), text, MAX_PASTED))
-    form, lines = pasted.form, pasted.lines
-    if not lines:
-        raise CharlmError(
-            "There is no poem to check: the text has no Chinese characters.",
-            "没有可检查的诗：文中没有汉字。",
-        )
-    if form is None:
-        return Verdict(None, False, lines, pasted.heading, faults=[_shape_fault(lines)])
-
-    scansion = Scansion(form, "".join(lines))
-    entries, reading = scansion.entries, scansion.reading()
-    rhymes = entries[2 * form.length - 1 :: 2 * form.length]
-    scheme, rhyme, polyphones = None, None, []
-    if (ze_group := _ze_rhyme(rhymes)) is not None:
-        tones = [_usual_tone(entry) for entry in entries]
-        tones[2 * form.length - 1 :: 2 * form.length] = [ZE] * len(rhymes)
-        found = [(2 * form.length - 1, Rule.ZE_RHYME)]
-        rhyme = GROUPS[ze_group] if ze_group != ANY_ZE else None
-    else:
-        scheme, tones, found = reading.scheme, reading.tones, reading.findings
-        if any(entry and reading.group in entry.groups for entry in rhymes):
-            rhyme = GROUPS[reading.group]
-        polyphones = _deciding_polyphones(scansion, reading)
-
-    findings = [
-        (describe(form, scansion.characters, p, r), r) for p, r in found + _remarks(scansion)
-    ]
-    faults = [finding for finding, rule in findings if rule.weight is Weight.FAULT]
-    marks = "".join(
-        TONE_NAMES[t] if e else UNKNOWN_TONE for t, e in zip(tones, entries, strict=True)
+def verdict_of(poem: Identified) -> Verdict:
+    pasted, meter, book, judged = poem
+    lines, sounds = cut_into(pasted.characters, judged.lengths), judged.sounds
+    every = [*judged.found, *_other_rhyme(poem), *_remarks(poem, lines)]
+    faults, notes = (
+        [
+            describe(f, lines, sounds[f.place], book)
+            for f in every
+            if (f.rule.weight is Weight.FAULT) == bad
+        ]
+        for bad in (True, False)
     )
+    heard = [
+        TONE_NAMES[tone if tone in sound.tones else 1 - tone] if sound else UNKNOWN_TONE
+        for tone, sound in zip(judged.tones, sounds, strict=True)
+    ]
+    passes = False if faults else all(sounds) or None
+    groups = [group for place, group in judged.groups.items() if _rhymes_in(poem, place, group)]
     return Verdict(
-        form=form.name,
-        regulated=False if faults else all(entries) or None,
+        form=meter.name,
+        regulated=passes if meter.kind in (REGULATED, CI, COUPLET) else False,
         lines=lines,
         heading=pasted.heading,
-        scheme=scheme,
-        rhyme=rhyme,
-        tones=form.split(marks),
+        kind=meter.kind,
+        passes=passes,
+        rhyme_book=book.name,
+        variant=meter.variant.number if isinstance(meter, Tune) else None,
+        scheme=judged.scheme,
+        scheme_name=scheme_name(judged.scheme, meter.form.length, meter.rhyme_tone)
+        if isinstance(meter, Regulated) and judged.scheme
+        else None,
+        rhyme="、".join(book.groups[group] for group in dict.fromkeys(groups)) or None,
+        marks=judged.marks,
+        tones=cut_into("".join(heard), judged.lengths),
+        rhyming_lines=sorted(locate(place, lines)[0] for place in judged.groups),
         faults=faults,
-        notes=[finding for finding, rule in findings if rule.weight is not Weight.FAULT],
-        polyphones=polyphones,
+        notes=[*_as_another_kind(poem, lines), *notes],
+        polyphones=list(_deciding_polyphones(poem, lines)),
+        passes_in=list(_other_books(poem)) if faults else [],
     )
 
 
-def describe(form: Form, characters: str, place: int, rule: Rule) -> Finding:
-    line, position = (number + 1 for number in divmod(place, form.length))
-    message = Said(
-        f"{characters[place]} (line {line}, character {position}) {rule.label}: {rule.explanation}.",
-        f"第 {line} 句第 {position} 字“{characters[place]}”{rule.label}：{rule.explanation.chinese}。",
-    )
-    return Finding(rule.label, line, position, characters[place], message)
+def _rhymes_in(poem: Identified, place: int, group: int) -> bool:
+    sound = poem.judgement.sounds[place]
+    return sound is not None and any(reading.group == group for reading in sound.readings)
 
 
-def _shape_fault(lines: list[str]) -> Finding:
-    lengths = [len(line) for line in lines]
-    usual = Counter(lengths).most_common(1)[0][0]
-    odd = next((i for i, length in enumerate(lengths) if length != usual), None)
-    if odd is None:
-        found = Said(f"this has {len(lines)} of {usual}", f"此诗 {len(lines)} 句，每句 {usual} 字")
-    else:
-        found = Said(
-            f"line {odd + 1} has {lengths[odd]} characters", f"第 {odd + 1} 句有 {lengths[odd]} 字"
-        )
-    label, rule = Rule.SHAPE.label, Rule.SHAPE.explanation
-    message = Said(f"{label}: {rule}; {found}.", f"{label}：{rule.chinese}；{found.chinese}。")
-    return Finding(Rule.SHAPE.label, (odd or 0) + 1, 1, lines[odd or 0][0], message)
-
-
-def _usual_tone(entry: Entry | None) -> int:
-    return max(entry.tones, key=entry.tallies.__getitem__) if entry else PING
-
-
-def _ze_rhyme(rhymes: list[Entry | None]) -> int | None:
-    """The poem's group, if it rhymes on 仄."""
-    known = [entry for entry in rhymes if entry]
-    counts = Counter(group for entry in known for group in entry.groups)
-    shared = [group for group, count in counts.items() if count == len(known)]
-    if len(known) < 2 or any(group < PING_GROUPS for group in shared):
-        return None
-    if shared or all(_usual_tone(entry) == ZE for entry in known):
-        return max((group for group in counts if group >= PING_GROUPS), key=counts.__getitem__)
-    return None
-
-
-def _remarks(scansion: Scansion) -> list[tuple[int, Rule]]:
-    text, length = scansion.characters, scansion.form.length
-    found = []
-    for place, character in enumerate(text):
-        doubled = place % length > 0 and text[place - 1] == character  # 叠字 is no repeat
-        if scansion.entries[place] is None:
-            found.append((place, Rule.UNKNOWN))
-        elif character in text[: place - doubled]:
-            found.append((place, Rule.REPEATED))
-    return found
-
-
-def _deciding_polyphones(scansion: Scansion, reading: Reading) -> list[Polyphone]:
-    form, found = scansion.form, []
-    for place, (entry, tone) in enumerate(zip(scansion.entries, reading.tones, strict=True)):
-        if entry is None or len(entry.tones) < 2 or entry.attested_tones == {tone}:
-            continue  # no reader would think of the other tone
-        if Scansion(form, scansion.characters, barred=(place, tone)).faults > scansion.faults:
-            line, position = divmod(place, form.length)
-            rare = bool(entry.attested_tones) and tone not in entry.attested_tones
-            found.append(
-                Polyphone(
-                    line + 1, position + 1, scansion.characters[place], TONE_NAMES[tone], rare
-                )
+def _other_rhyme(poem: Identified) -> Iterator[Found]:
+    """Of just two rhymes that disagree, either may be the wrong one."""
+    judged = poem.judgement
+    off = [fault for fault in judged.faults if fault.rule is Rule.OFF_RHYME]
+    if len(judged.groups) == 2 and len(off) == 1 and (sound := judged.sounds[off[0].place]):
+        (other,), tone = judged.groups.keys() - {off[0].place}, off[0].tone
+        if own := [reading for reading in sound.readings if reading.tone == tone]:
+            yield Found(
+                other, Rule.OFF_RHYME, tone, max(own, key=sound.entry.readings.__getitem__).group
             )
-    return found
+
+
+def _remarks(poem: Identified, lines: list[str]) -> Iterator[Found]:
+    meter, plain = poem.meter, to_simplified(poem.pasted.characters)
+    short_poem = isinstance(meter, Regulated) and len(lines) <= 8
+    for place, (character, sound) in enumerate(zip(plain, poem.judgement.sounds, strict=True)):
+        if sound is None:
+            yield Found(place, Rule.UNKNOWN)
+        elif short_poem:
+            doubled = place % len(lines[0]) > 0 and plain[place - 1] == character  # 叠字
+            if character in plain[: place - doubled]:
+                yield Found(place, Rule.REPEATED)
+
+    if isinstance(meter, Couplet):
+        facing = {len(plain) // 2: (plain[: len(plain) // 2], plain[len(plain) // 2 :])}
+    elif isinstance(meter, Regulated):
+        pairs = enumerate(middle_couplets(meter.form.split(plain)))
+        facing = {(2 * i + 3) * meter.form.length: pair for i, pair in pairs}
+    else:
+        facing = {}
+    for place, (first, second) in facing.items():
+        if BLANK not in first + second and parallelism(first, second) < _PARALLEL:
+            yield Found(place, Rule.NOT_PARALLEL)
+
+
+def _as_another_kind(poem: Identified, lines: list[str]) -> Iterator[Finding]:
+    """Where regulated and old-style verse meet, say how the poem fares as the other."""
+    (pasted, meter, book, judged), at = poem, (2, len(lines[-1]), lines[1][-1])
+    if isinstance(meter, OldStyle):
+        regulated = Regulated(meter.form, meter.rhyme_tone).judge(pasted.characters, book)
+        broken = "、".join(dict.fromkeys(fault.rule.label for fault in regulated.faults))
+        message = Said(
+            f"{meter.kind} has free tones, so only its rhyme is checked"
+            + f"; as regulated lines these would have {broken}" * bool(broken)
+            + ".",
+            f"{meter.kind}不拘平仄，只验押韵" + f"；若按律句，则有{broken}" * bool(broken) + "。",
+        )
+        yield Finding(meter.kind, *at, message)
+    elif isinstance(meter, Regulated) and meter.rhyme_tone == ZE:
+        message = Said(
+            "仄韵: it rhymes on 仄, and is checked for regulated lines and for one 仄 rhyme.",
+            "仄韵：此诗押仄声韵，按律句和仄韵检查。",
+        )
+        yield Finding(meter.kind, *at, message)
+    elif isinstance(meter, Regulated) and len(judged.faults) >= len(lines) / 2:
+        old = OldStyle(meter.form, PING)
+        if not old.judge(pasted.characters, book).faults:
+            message = Said(
+                f"It passes as {old.kind}, whose tones are free.",
+                f"若作{old.kind}，不拘平仄，则无误。",
+            )
+            yield Finding(old.kind, *at, message)
+
+
+def _deciding_polyphones(poem: Identified, lines: list[str]) -> Iterator[Polyphone]:
+    judged, characters = poem.judgement, poem.pasted.characters
+    for place, (sound, tone) in enumerate(zip(judged.sounds, judged.tones, strict=True)):
+        if sound is None or tone not in sound.tones or characters[place] in SAME_SENSE:
+            continue
+        rare = tone not in sound.entry.usual_tones
+        if (rare or len(sound.tones) > 1) and not judged.allows(place, 1 - tone):
+            yield Polyphone(
+                *locate(place, lines), characters[place], TONE_NAMES[tone], rare, sound.word
+            )
+
+
+def _other_books(poem: Identified) -> Iterator[str]:
+    """Books that agree on tones differ only in rhyme, so most need not be tried."""
+    pasted, meter, own, judged = poem
+    tones_fail = {own: any(fault.group is None for fault in judged.faults)}
+    same_tones = {PINGSHUI: CILIN, CILIN: PINGSHUI, XINYUN: TONGYUN, TONGYUN: XINYUN}
+    for book in dict.fromkeys(book_for(meter, book) for book in BOOKS.values()):
+        alike = same_tones[book]
+        if book is own or tones_fail.get(alike) or (alike is own and not judged.groups):
+            continue
+        other = meter.judge(pasted.characters, book)
+        tones_fail[book] = any(fault.group is None for fault in other.faults)
+        if not other.faults and all(other.sounds):
+            yield book.name

@@ -1,7 +1,10 @@
-"""The four shapes of regulated verse."""
+"""The shapes of regulated verse (近体诗)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from charlm.text.errors import CharlmError, shown
+from charlm.text.script import to_simplified
 
 
 @dataclass(frozen=True)
@@ -14,20 +17,61 @@ class Form:
     def size(self) -> int:
         return self.lines * self.length
 
+    @property
+    def ends(self) -> range:
+        """The place of each line's last character."""
+        return range(self.length - 1, self.size, self.length)
+
     def split(self, characters: str) -> list[str]:
         return [characters[i : i + self.length] for i in range(0, self.size, self.length)]
 
 
-# In order of preference, where a request fits several.
+# Those that can be written, in order of preference where a request fits several.
 FORMS = {
     form.name: form
     for form in (Form("七绝", 4, 7), Form("五绝", 4, 5), Form("七律", 8, 7), Form("五律", 8, 5))
 }
+LONG_FORMS = {5: "五言排律", 7: "七言排律"}  # of ten lines or more
 _BY_SHAPE = {(form.length,) * form.lines: form for form in FORMS.values()}
+_OTHER_NAMES = {
+    **{
+        f"{n}言{long}": n + short
+        for n in "五七"
+        for long, short in (("绝句", "绝"), ("律诗", "律"), ("绝", "绝"), ("律", "律"))
+    },
+    **{f"{n}排": f"{n}言排律" for n in "五七"},
+    **dict.fromkeys(("楹联", "春联", "对子"), "对联"),
+}
+
+
+def form_name(typed: str) -> str:
+    """The usual spelling, as 五绝 is of 五言絕句."""
+    plain = to_simplified(typed.strip("《》 \u3000"))
+    return _OTHER_NAMES.get(plain, plain)
+
+
+def unknown_form(name: str) -> CharlmError:
+    return CharlmError(
+        f"There is no form or tune {shown(name)}; `charlm forms` lists them.",
+        f"没有 {shown(name)} 这种体裁或词牌；可用 charlm forms 查看。",
+    )
 
 
 def form_of(lines: Sequence[str]) -> Form | None:
     return _BY_SHAPE.get(tuple(map(len, lines)))
+
+
+def any_form_of(lines: Sequence[str]) -> Form | None:
+    """排律 too."""
+    length, count = len(lines[0]), len(lines)
+    if count >= 10 and count % 2 == 0 and length in LONG_FORMS and set(map(len, lines)) == {length}:
+        return Form(LONG_FORMS[length], count, length)
+    return form_of(lines)
+
+
+def cut_into(characters: str, lengths: Sequence[int]) -> list[str]:
+    rest = iter(characters)
+    return ["".join(next(rest) for _ in range(length)) for length in lengths]
 
 
 def mark_after(line: int) -> str:

@@ -1,11 +1,12 @@
-"""The rules of regulated verse, for the checker and the generator both.
+"""The rules of verse, for the checker and the generator both.
 
-Places are counted from 0. In a line of seven, the last five characters carry the pattern.
+Places are counted from 0. In a regulated line of seven, the last five characters carry the pattern.
 """
 
 from enum import Enum
+from typing import NamedTuple
 
-from charlm.prosody.rhymes import PING, ZE
+from charlm.prosody.entries import PING, ZE
 from charlm.text.said import Said
 
 Tones = tuple[int, ...]
@@ -27,18 +28,7 @@ class Weight(Enum):
 class Rule(Enum):
     """What can be said of a place in a poem: its name, its weight and a plain explanation."""
 
-    SHAPE = (
-        "句式",
-        Weight.FAULT,
-        "regulated verse has four or eight lines, all of five or all of seven",
-        "近体诗须是四句或八句，每句同为五字或七字",
-    )
-    ZE_RHYME = (
-        "仄韵",
-        Weight.FAULT,
-        "the poem rhymes on 仄, as old-style verse may and regulated verse may not",
-        "此诗押仄声韵，属古体；近体诗须押平声韵",
-    )
+    SHAPE = "句式", Weight.FAULT, "the lines do not have the lengths of the form", "句数或字数不合"
     WRONG_TONE = (
         "失替",
         Weight.FAULT,
@@ -66,14 +56,14 @@ class Rule(Enum):
     NOT_OPPOSED = (
         "失对",
         Weight.FAULT,
-        "this tone must be opposite to the same place in the line before",
-        "此字须与上句同位的字平仄相反",
+        "the two lines of a couplet must have opposite patterns",
+        "一联的两句须平仄相对",
     )
     NOT_JOINED = (
         "失粘",
         Weight.FAULT,
-        "this tone must match the same place in the line before",
-        "此字须与上句同位的字平仄相同",
+        "a couplet must begin in the pattern that the one before ends in",
+        "后一联的出句须与前一联的对句平仄相粘",
     )
     PING_ENDING = (
         "出句平收",
@@ -81,19 +71,35 @@ class Rule(Enum):
         "a line that does not rhyme must end in 仄",
         "不押韵的句子须以仄声收尾",
     )
-    OFF_RHYME = (
-        "出韵",
-        Weight.FAULT,
-        "it is not in the poem's 平 rhyme group",
-        "此字不在全诗所押的平声韵部",
-    )
+    OFF_RHYME = "出韵", Weight.FAULT, "it does not rhyme", "此字不合韵"
     FIRST_OFF_RHYME = (
         "首句出韵",
         Weight.FAULT,
-        "a first line that ends in 平 must rhyme in the poem's group or a neighbouring one",
-        "首句平收，须押本韵或邻韵",
+        "a first line that ends in the tone of the rhyme must be in its group or a neighbouring one",
+        "首句入韵，须押本韵或邻韵",
     )
     SAME_RHYME = "重韵", Weight.FAULT, "it is already one of the poem's rhymes", "此字已作过韵脚"
+    OFF_PATTERN = "平仄", Weight.FAULT, "the tune has the other tone here", "此处不合词谱"
+    NOT_REPEATED = "叠句", Weight.FAULT, "the tune repeats the phrase before here", "此处须叠用前句"
+    COUPLET_TONE = (
+        "平仄",
+        Weight.FAULT,
+        "stressed places must alternate along a line, and be opposite in the two lines",
+        "节奏点上的平仄须句中交替、上下相对",
+    )
+    COUPLET_ENDING = (
+        "联尾",
+        Weight.FAULT,
+        "the first line must end in 仄 and the second in 平",
+        "上联须仄收，下联须平收",
+    )
+    IN_BOTH_LINES = "同字", Weight.FAULT, "the first line has it too", "上联已用此字"
+    UNANSWERED_REPEAT = (
+        "重字不对",
+        Weight.FAULT,
+        "the other line repeats no character at these places",
+        "另一联的相同位置没有重字",
+    )
 
     MAJOR_TWIST = (
         "大拗",
@@ -119,6 +125,18 @@ class Rule(Enum):
         "the first line borrows a rhyme from a neighbouring group",
         "首句借用邻韵",
     )
+    NEAR_RHYME = (
+        "通押",
+        Weight.LICENCE,
+        "poets often rhyme across these two groups",
+        "这两个韵部前人常通押",
+    )
+    CUSTOMARY = (
+        "变格",
+        Weight.LICENCE,
+        "this departs from the 词谱, as many 词 do here",
+        "此处与词谱不同，但前人常如此",
+    )
 
     MINOR_TWIST = (
         "小拗",
@@ -138,6 +156,12 @@ class Rule(Enum):
         "平平仄平仄 is an accepted form of 平平平仄仄",
         "平平仄平仄是平平平仄仄的常见变格",
     )
+    NOT_PARALLEL = (
+        "对仗",
+        Weight.REMARK,
+        "the facing words seem unlike in class",
+        "相对的词似乎词类不同，对仗欠工",
+    )
     REPEATED = "重字", Weight.REMARK, "it occurs earlier in the poem", "此字前面已经用过"
     UNKNOWN = (
         "未收字",
@@ -148,6 +172,17 @@ class Rule(Enum):
 
     def __init__(self, label: str, weight: Weight, english: str, chinese: str) -> None:
         self.label, self.weight, self.explanation = label, weight, Said(english, chinese)
+
+
+class Found(NamedTuple):
+    """A rule that applies at a place."""
+
+    place: int
+    rule: Rule
+    tone: int | None = (
+        None  # the one that is needed there; for 对 and 粘, at the line's second place
+    )
+    group: int | None = None  # the rhyme that is needed there
 
 
 def key_place(length: int) -> int:

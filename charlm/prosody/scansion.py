@@ -5,18 +5,21 @@ path through the lines finds the cheapest. The checker reports one cheapest read
 keeps all of them, and may write whatever stays on one.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
+from charlm.prosody.books import RhymeBook
+from charlm.prosody.costs import FAULT, LICENCE, MISPLACED, Costs, tone_costs
+from charlm.prosody.entries import PING, ZE
 from charlm.prosody.forms import Form
-from charlm.prosody.rhymes import NEIGHBOURS, PING, PING_GROUPS, ZE, Entry, look_up
+from charlm.prosody.rhyming import Rhymes
 from charlm.prosody.rules import (
     LINE_TYPES,
+    Found,
     Rule,
     Weight,
     judge_line,
@@ -26,13 +29,11 @@ from charlm.prosody.rules import (
 )
 from charlm.text.script import BLANK
 
-Costs = NDArray[np.float64]
 Ids = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-# Each outweighs any number of those before it.
-MINORITY, LICENCE, RARE, UNASKED_RHYME, MISPLACED, FAULT = 1.0, 1e2, 1e4, 1e6, 1e7, 1e9
 _STATES = 4  # what a line leaves to the next: 2 * its key tone + whether it needs a rescue
+_NEVER = 1e3 * FAULT
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class _Shapes:
     licences: Costs
     leaves: Ids  # the state after it
     unrescued: Mask  # [states, shapes]
-    unlinked: Mask  # [second line or third, states, shapes]
+    unlinked: Costs  # in faults [second line or third, states, shapes]
 
 
 @cache
@@ -65,6 +66,8 @@ def _shapes(length: int) -> _Shapes:
     keys = [LINE_TYPES[name][1] for name, _ in shapes]
     twisted = [any(rule is Rule.MAJOR_TWIST for _, rule in found) for found in findings]
     states = range(_STATES)
+    # A line is called 失对 or 失粘 only if its own second character bears that out.
+    weights = np.where(faults[:, 1] > 0, _NEVER / FAULT, 1 + MISPLACED / FAULT)
     return _Shapes(
         types="".join(name for name, _ in shapes),
         tones=np.array([tones for _, tones in shapes]),
@@ -77,29 +80,9 @@ def _shapes(length: int) -> _Shapes:
         unrescued=np.array([[s % 2 == 1 and not rescues(t) for _, t in shapes] for s in states]),
         unlinked=np.array(
             [[[bool(judge_link(line, s // 2, k)) for k in keys] for s in states] for line in (1, 2)]
-        ),
+        )
+        * weights,
     )
-
-
-def _tone_cost(entry: Entry | None, tone: int) -> float:
-    if entry is None or tone in entry.safe_tones:
-        return 0.0
-    if tone not in entry.tones:
-        return np.inf
-    if not entry.attested_tones:  # too rare a character to have a usual tone
-        return 0.0
-    return MINORITY if tone in entry.attested_tones else RARE
-
-
-def _group_costs(entry: Entry | None) -> Costs:
-    if entry is None:
-        return np.zeros(PING_GROUPS)
-    costs = np.full(PING_GROUPS, np.inf)
-    for group in entry.groups:
-        if group < PING_GROUPS:
-            unusual = bool(entry.attested_groups) and group not in entry.attested_groups
-            costs[group] = max(_tone_cost(entry, PING), RARE * unusual)
-    return costs
 
 
 @dataclass(frozen=True)
@@ -113,11 +96,12 @@ class LineWays:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Scan:
     scheme: str
     group: int
     tones: list[int]  # of each place
-    findings: list[tuple[int, Rule]]  # by place in the poem
+    found: list[Found]
+    rhymes: list[int]  # places
 
 
 class Scansion:
@@ -125,73 +109,92 @@ class Scansion:
         self,
         form: Form,
         characters: str,
+        book: RhymeBook,
+        *,
+        rhyme_tone: int = PING,
         group_costs: Costs | None = None,
         typed: str | None = None,
-        barred: tuple[int, int] | None = None,
+        change_costs: Costs | None = None,
     ) -> None:
         """`characters` has □ where there is none yet.
 
         Where a fault could be laid at either of two places, it goes to one that is not blank in
-        `typed`. `barred` is a place and a tone that it may not take.
+        `typed`. With `change_costs`, no fault is allowed, and any character can be changed instead.
         """
-        self.form, self.characters = form, characters
-        self._shapes = _shapes(form.length)
-        self.entries = [None if c == BLANK else look_up(c) for c in characters]
-        self._tone_costs = np.array(
-            [[_tone_cost(e, PING), _tone_cost(e, ZE)] for e in self.entries]
-        )
-        if barred:
-            self._tone_costs[barred] = np.inf
-        self._fault = FAULT + MISPLACED * np.array([c == BLANK for c in typed or characters])
-        self._ends = range(form.length - 1, form.size, form.length)
+        self.form, self.characters, self.book = form, characters, book
+        self._shapes, self._tone = _shapes(form.length), rhyme_tone
+        self.sounds = book.read(form.split(characters))
+        self._tone_costs = np.array([tone_costs(sound) for sound in self.sounds])
+        if change_costs is None:
+            self._fault = FAULT + MISPLACED * np.array([c == BLANK for c in typed or characters])
+            self._bad_ending = self._fault
+        else:
+            self._fault, self._bad_ending = np.full(form.size, _NEVER), change_costs
+            self._tone_costs = np.minimum(self._tone_costs, change_costs[:, None])
 
         # By the tone that the first line ends in, since that decides whether it rhymes.
-        self._rhyme_costs = self._weigh_groups() + (0 if group_costs is None else group_costs)
+        first, evens = form.ends[0], form.ends[1::2]
+        self._rhymes = [
+            Rhymes(
+                book,
+                characters,
+                self.sounds,
+                dict.fromkeys(places, rhyme_tone),
+                self._bad_ending,
+                first=first,
+            )
+            for places in ([first, *evens] if tone == rhyme_tone else evens for tone in (PING, ZE))
+        ]
+        self._rhyme_costs = np.array([rhymes.costs for rhymes in self._rhymes])
+        self._rhyme_costs[1 - rhyme_tone] += self._tone_costs[first, 1 - rhyme_tone]
+        if np.isinf(self._tone_costs[first, rhyme_tone]):  # it cannot be heard as a rhyme at all
+            self._rhyme_costs[rhyme_tone] = np.inf
+        self._rhyme_costs += 0 if group_costs is None else group_costs
+
         self._steps = [self._weigh_line(line) for line in range(form.lines)]
         self._onward = [np.zeros(_STATES)]
         for step in reversed(self._steps):
-            self._onward.insert(0, (step + self._onward[0][self._shapes.leaves]).min(1))
-        self.cost = float(self._onward[0][0])
-
-    @property
-    def faults(self) -> int:
-        return int(self.cost // FAULT)
-
-    def _rhyming(self, place: int) -> Costs:
-        barred = np.isinf(self._tone_costs[place, PING])
-        return np.full(PING_GROUPS, np.inf) if barred else _group_costs(self.entries[place])
-
-    def _repeats(self, places: Sequence[int]) -> list[int]:
-        rhymes = [self.characters[place] for place in places]
-        return [p for i, p in enumerate(places) if rhymes[i] != BLANK and rhymes[i] in rhymes[:i]]
-
-    def _weigh_groups(self) -> Costs:
-        first, evens = self._ends[0], self._ends[1::2]
-        costs = np.sum([np.minimum(self._rhyming(place), self._fault[place]) for place in evens], 0)
-        own = self._rhyming(first)
-        borrowed = np.where(NEIGHBOURS, own, np.inf).min(1) + LICENCE
-        off = self._fault[first] + self._tone_costs[first, PING]
-        rhymed = np.minimum(np.minimum(own, borrowed), off)
-        rhymed += self._fault[self._repeats([first, *evens])].sum()
-        unrhymed = self._tone_costs[first, ZE] + self._fault[self._repeats(evens)].sum()
-        return np.array([costs + rhymed, costs + unrhymed])
+            self._onward.append((step + self._onward[-1][self._shapes.leaves]).min(1))
+        self._onward.reverse()
+        self.faults = int(self._onward[0][0] // FAULT)
 
     def _weigh_line(self, line: int) -> Costs:
         """The cost [states, shapes] of each shape, after each state."""
         shapes, length = self._shapes, self.form.length
-        start, end = line * length, self._ends[line]
+        start, end = line * length, self.form.ends[line]
         inner = self._tone_costs[start:end][np.arange(length - 1), shapes.tones[:, :-1]].sum(1)
         own = inner + shapes.licences + shapes.faults @ self._fault[start : end + 1]
         if line == 0:
             return np.tile(own + self._rhyme_costs.min(1)[shapes.tones[:, -1]], (_STATES, 1))
-        unrhymed = min(self._tone_costs[end, ZE], self._fault[end])
-        endings = np.array([0, np.inf] if line % 2 else [np.inf, unrhymed])
+        if line % 2:
+            endings = np.where(np.arange(2) == self._tone, 0, np.inf)
+        elif self._tone == PING:
+            endings = np.array([np.inf, min(self._tone_costs[end, ZE], self._bad_ending[end])])
+        else:  # between 仄 rhymes a line may end either way
+            endings = self._tone_costs[end]
         return (
             own
             + endings[shapes.tones[:, -1]]
             + shapes.unlinked[1 - line % 2] * self._fault[start + key_place(length)]
             + shapes.unrescued * (self._fault[start - 2] - LICENCE)
         )
+
+    @cached_property
+    def _through(self) -> list[Costs]:
+        """For each line, the cost of the whole poem with each of its shapes."""
+        leaves, before, through = self._shapes.leaves, np.array([0, *[np.inf] * (_STATES - 1)]), []
+        leaving = np.where(leaves == np.arange(_STATES)[:, None], 0, np.inf)
+        for line, step in enumerate(self._steps):
+            so_far = (before[:, None] + step).min(0)
+            through.append(so_far + self._onward[line + 1][leaves])
+            before = (so_far + leaving).min(1)
+        return through
+
+    def allows(self, place: int, tone: int) -> bool:
+        """Whether the place can have this tone with no more faults."""
+        line, position = divmod(place, self.form.length)
+        costs = self._through[line][self._shapes.tones[:, position] == tone]
+        return bool(costs.min() < (self.faults + 1) * FAULT)
 
     def groups(self) -> Mask:
         """The cheapest rhyme groups [the first line's last tone, groups]."""
@@ -207,41 +210,42 @@ class Scansion:
             reached = np.isin(np.arange(_STATES), ways[-1].leaves)
         return ways
 
-    def reading(self) -> Reading:
-        """One cheapest reading."""
+    def scan(self) -> Scan:
+        """One cheapest reading. At a faulty ending, its tone is the one that is needed."""
         shapes, length = self._shapes, self.form.length
         scheme, state = "", 0
         tones: list[int] = []
-        findings: list[tuple[int, Rule]] = []
+        found: list[Found] = []
         for line, step in enumerate(self._steps):
             shape = int((step[state] + self._onward[line + 1][shapes.leaves]).argmin())
-            start = line * length
-            if shapes.unrescued[state, shape]:
-                findings[findings.index((start - 2, Rule.MAJOR_TWIST))] = (
-                    start - 2,
-                    Rule.UNRESCUED,
-                )
-            findings += [(start + place, rule) for place, rule in shapes.findings[shape]]
-            if rule := judge_link(line, state // 2, int(shapes.leaves[shape]) // 2):
-                findings.append((start + key_place(length), rule))
-            scheme, state = scheme + shapes.types[shape], int(shapes.leaves[shape])
+            start, end = line * length, self.form.ends[line]
             tones += shapes.tones[shape].tolist()
+            if shapes.unrescued[state, shape]:
+                found[found.index(Found(start - 2, Rule.MAJOR_TWIST))] = Found(
+                    start - 2, Rule.UNRESCUED, PING
+                )
+            for place, rule in shapes.findings[shape]:
+                needed = 1 - tones[start + place] if rule.weight is Weight.FAULT else None
+                found.append(Found(start + place, rule, needed))
+            if link := judge_link(line, state // 2, int(shapes.leaves[shape]) // 2):
+                found.append(Found(start + 1, link, 1 - tones[start + 1]))
+            if line % 2 == 0 and np.isinf(self._tone_costs[end, tones[end]]):
+                found.append(Found(end, Rule.PING_ENDING, ZE))
+            scheme, state = scheme + shapes.types[shape], int(shapes.leaves[shape])
 
-        group = int(self._rhyme_costs[tones[length - 1]].argmin())
-        findings += self._judge_endings(group, rhymes_first=tones[length - 1] == PING)
-        for end in self._ends:  # a wrong ending shows the tone that it has
-            if np.isinf(self._tone_costs[end, tones[end]]):
-                tones[end] = 1 - tones[end]
-        return Reading(scheme, group, tones, sorted(findings, key=lambda finding: finding[0]))
+        rhymes, costs = self._rhymes[tones[length - 1]], self._rhyme_costs[tones[length - 1]]
+        group, of_rhymes = rhymes.judged(costs)
+        return Scan(
+            scheme,
+            group,
+            tones,
+            sorted(found + of_rhymes, key=lambda f: f.place),
+            list(rhymes.places),
+        )
 
-    def _judge_endings(self, group: int, rhymes_first: bool) -> list[tuple[int, Rule]]:
-        first, evens = self._ends[0], list(self._ends[1::2])
-        found = [
-            (p, Rule.PING_ENDING) for p in self._ends[2::2] if np.isinf(self._tone_costs[p, ZE])
-        ]
-        found += [(p, Rule.OFF_RHYME) for p in evens if np.isinf(self._rhyming(p)[group])]
-        found += [(p, Rule.SAME_RHYME) for p in self._repeats([first] * rhymes_first + evens)]
-        if rhymes_first and np.isinf(self._rhyming(first)[group]):
-            near = np.isfinite(self._rhyming(first)[NEIGHBOURS[group]]).any()
-            found.append((first, Rule.BORROWED if near else Rule.FIRST_OFF_RHYME))
-        return found
+
+def scheme_name(scheme: str, length: int, rhyme_tone: int) -> str:
+    """As poets name it: by the first line's second character, and by whether that line rhymes."""
+    first = LINE_TYPES[scheme[0]]
+    opening = first[1] if length == 5 else 1 - first[1]
+    return f"{'平仄'[opening]}起首句{'不' * (first[-1] != rhyme_tone)}入韵"

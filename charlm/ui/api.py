@@ -1,4 +1,4 @@
-"""/poem, /novel and /check: the commands' options as keywords, and their --json objects back."""
+"""The endpoints: the commands' options as keywords, and their --json objects back."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -9,8 +9,11 @@ import gradio as gr
 
 from charlm.model.load import Model
 from charlm.novel.write import continue_novel
+from charlm.poem.mend import mend_poem
+from charlm.poem.suggest import SUGGESTED, suggest_characters
 from charlm.poem.write import write_poem
 from charlm.prosody.checker import check_poem
+from charlm.prosody.reference import describe_form, look_up_rhyme
 from charlm.text.errors import CharlmError
 from charlm.ui.novel_view import check_length, in_bursts
 from charlm.ui.parts import POEMS, QUICK, STREAMING
@@ -57,11 +60,46 @@ def add_endpoints(poem_model: Model, novel_model: Model) -> None:
             for grown in in_bursts(continue_novel(novel_model, **options)):
                 yield grown.to_dict()
 
-    def check(poem: str = "") -> dict[str, Any]:
-        """Check a poem against 平仄 and 平水韵."""
+    def check(
+        poem: str = "", form: str | None = None, rhyme_book: str | None = None
+    ) -> dict[str, Any]:
+        """Check a 诗, a 词 or a couplet."""
         with _refusals():
-            return check_poem(poem).to_dict()
+            return check_poem(poem, form=form, rhyme_book=rhyme_book).to_dict()
+
+    def mend(
+        poem: str = "", form: str | None = None, rhyme_book: str | None = None
+    ) -> dict[str, Any]:
+        """Make the fewest changes that let a draft pass."""
+        with _refusals():
+            return mend_poem(poem_model, poem, form=form, rhyme_book=rhyme_book).to_dict()
+
+    def suggest(
+        poem: str = "",
+        form: str | None = None,
+        rhyme_book: str | None = None,
+        limit: int = SUGGESTED,
+    ) -> list[dict[str, Any]]:
+        """Rank the characters that fit each □."""
+        with _refusals():
+            found = suggest_characters(
+                poem_model, poem, form=form, rhyme_book=rhyme_book, limit=limit
+            )
+            return [blank.to_dict() for blank in found]
+
+    def rhyme(name: str = "", rhyme_book: str | None = None) -> list[dict[str, Any]]:
+        """Look up a character, or list a rhyme group."""
+        with _refusals():
+            return [found.to_dict() for found in look_up_rhyme(name, rhyme_book=rhyme_book)]
+
+    def forms(name: str = "") -> list[dict[str, Any]]:
+        """List the forms and tunes, or show one's patterns."""
+        with _refusals():
+            return [pattern.to_dict() for pattern in describe_form(name)]
 
     gr.api(poem, api_name="poem", **POEMS)
     gr.api(novel, api_name="novel", **STREAMING)
-    gr.api(check, api_name="check", **QUICK)
+    for quick in (check, rhyme, forms):
+        gr.api(quick, api_name=quick.__name__, **QUICK)
+    for slow in (mend, suggest):
+        gr.api(slow, api_name=slow.__name__, **POEMS)

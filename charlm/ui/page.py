@@ -7,7 +7,6 @@ from urllib.parse import parse_qsl
 import gradio as gr
 
 from charlm.prosody.checker import check_poem
-from charlm.prosody.forms import punctuate
 from charlm.text.errors import CharlmError, check_text
 from charlm.text.said import Said, in_language
 from charlm.text.script import SCRIPTS
@@ -58,7 +57,7 @@ class _Frame:
             with self._tab("novel"):
                 novel_view = NovelView(page, novel)
             with self._tab("check"):
-                check = CheckView(page)
+                check = CheckView(page, poem.model)
             with self._tab("inside"):
                 inside = InsideView(page, models)
         self.views: dict[str, Any] = dict(
@@ -185,9 +184,9 @@ class _Frame:
 def _shared(text: str) -> Shown:
     """A link carries the poem itself, so that it outlives the model. It can carry nothing else."""
     verdict = check_poem(text)
-    if not verdict.form:
+    if not verdict.kind:
         raise CharlmError("This link does not hold a whole poem.", "此链接里的诗不完整。")
-    return Shown(punctuate(verdict.lines))
+    return Shown(verdict.text)
 
 
 def _merge(changed: Values, more: Values) -> None:

@@ -9,6 +9,7 @@ from gradio.events import Dependency
 
 from charlm.decode.sampler import Sampling
 from charlm.model.config import Example
+from charlm.prosody.books import BOOKS, PINGSHUI
 from charlm.text.errors import CharlmError
 from charlm.text.said import Said, in_language
 from charlm.ui import render
@@ -94,6 +95,17 @@ class Page:
     def choices(self, label: Said, elem_id: str, **options: Any) -> gr.Radio:
         """Choices that handlers fill in."""
         return _unchecked(self.make(gr.Radio, label=label, elem_id=elem_id, **options))
+
+    def rhyme_books(self, elem_id: str) -> gr.Radio:
+        label = Said("Rhyme book", "韵书")
+        return self.make(
+            gr.Radio,
+            label=label,
+            choices=[(n, n) for n in BOOKS],
+            value=PINGSHUI.name,
+            elem_id=elem_id,
+            scale=3,
+        )
 
     def sliders(self, view: str, defaults: Sampling) -> dict[str, gr.Slider]:
         ranges: dict[str, tuple[Said, float, float, float]] = {

@@ -8,8 +8,9 @@ import gradio as gr
 
 from charlm.model.config import Example
 from charlm.poem.write import POEM_SAMPLING, write_poem
-from charlm.prosody.checker import MAX_PASTED, check_poem
+from charlm.prosody.checker import check_poem
 from charlm.prosody.forms import FORMS, punctuate
+from charlm.prosody.identify import MAX_PASTED
 from charlm.text.errors import CharlmError, check_text, check_whole
 from charlm.text.said import Said
 from charlm.text.script import BLANK
@@ -31,8 +32,9 @@ class Shown:
     seed: int | None = None
     free: bool = False
     notices: list[str] = field(default_factory=list)
-    theme: str = ""  # these two still hold when a line is rewritten
+    theme: str = ""  # these still hold when a line is rewritten
     acrostic: str = ""
+    rhyme_book: str | None = None
 
 
 class PoemView:
@@ -124,6 +126,7 @@ class PoemView:
                     ),
                 }
                 self.seed = page.seed("poem")
+            self.steering["rhyme_book"] = page.rhyme_books("rhyme-book")
             self.steering["template"] = page.field(
                 "Template (□ or ? for each blank)",
                 "填空（空处写 □ 或 ?）",
@@ -159,12 +162,20 @@ class PoemView:
             self.model, seed=seed_of(values[self.seed]), script=values[self.page.script], **settings
         )
         kept = {name: settings[name] for name in ("theme", "acrostic")}
-        shown = Shown(poem.text, poem.seed, bool(settings["free"]), poem.notices, **kept)
+        shown = Shown(
+            poem.text,
+            poem.seed,
+            bool(settings["free"]),
+            poem.notices,
+            rhyme_book=poem.rhyme_book,
+            **kept,
+        )
         return self.show(shown, values, [poem.text, *poem.runners_up])
 
     def _try(self, example: Example, values: Values) -> Values:
         given: dict[str, Any] = {"free": False, **{str(name): v for name, v in example.items()}}
         fields = {"opening": self.opening, **self.steering}
+        del fields["rhyme_book"]  # an example keeps to the visitor's
         filled = {component: given.get(name, "") for name, component in fields.items()}
         return filled | self._write(values | filled)
 
@@ -176,14 +187,21 @@ class PoemView:
         text = check_text(_POEM, values[self.text], MAX_PASTED)
         if text.strip() == values[self.shown].text:  # a new poem filled the field
             return {self.shown: gr.skip()}
-        changed = self.show(Shown(text.strip(), theme=values[self.shown].theme), values)
+        changed = self.show(
+            Shown(
+                text.strip(),
+                theme=values[self.shown].theme,
+                rhyme_book=values[self.shown].rhyme_book,
+            ),
+            values,
+        )
         del changed[self.text]  # the visitor is typing in it
         return changed | {self.others: gr.update(value=None)}
 
     def _rewrite(self, values: Values) -> Values:
         shown: Shown = values[self.shown]
         verdict = check_poem(shown.text)
-        if not verdict.form:
+        if not verdict.kind:
             raise CharlmError(verdict.faults[0].message)
         lines = verdict.lines
         chosen = check_whole(Said("The line", "句"), values[self.line], 1, len(lines))
@@ -195,6 +213,7 @@ class PoemView:
             template=template,
             theme=shown.theme,
             acrostic=shown.acrostic,
+            rhyme_book=shown.rhyme_book,
             free=shown.free,
             script=values[self.page.script],
             **picked(self.sliders, values),
@@ -226,7 +245,7 @@ class PoemView:
                 self.poem: render.hint(_HINT, language),
                 self.notes: "",
             }
-        verdict = check_poem(shown.text)
+        verdict = check_poem(shown.text, rhyme_book=shown.rhyme_book)
         seed = None if shown.seed is None else Said(f"seed {shown.seed}", f"种子 {shown.seed}")
         faults = [] if shown.free or shown.notices else [fault.message for fault in verdict.faults]
         marked = values[self.marked]

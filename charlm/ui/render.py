@@ -1,11 +1,12 @@
 """Results as HTML. Text from a visitor, a URL or a model gets here only through `escape`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from html import escape
 
+from charlm.poem.mend import Mended
 from charlm.predict import Prediction
-from charlm.prosody.checker import Verdict
 from charlm.prosody.forms import mark_after
+from charlm.prosody.verdict import Verdict
 from charlm.text.said import Said, in_language
 
 
@@ -26,24 +27,29 @@ def hint(message: Said, language: str) -> str:
 
 
 def poem(
-    verdict: Verdict, vertical: bool = False, marked: bool = False, faulted: bool = True
+    verdict: Verdict,
+    vertical: bool = False,
+    marked: bool = False,
+    faulted: bool = True,
+    changed: Collection[tuple[int, int]] = (),
 ) -> str:
     """The signs of tone and rhyme are drawn by CSS, so that the element's text is the poem alone."""
-    wrong = {(fault.line, fault.position) for fault in verdict.faults if faulted and verdict.form}
+    faults = verdict.faults if faulted and verdict.kind else []
+    wrong = {(fault.line, fault.position) for fault in faults if not fault.whole_lines}
+    wrong_lines = {number for fault in faults for number in fault.whole_lines}
     lines = []
     for number, line in enumerate(verdict.lines, 1):
         tones = verdict.tones[number - 1] if verdict.tones else "？" * len(line)
-        rhymes = verdict.rhyme and (number % 2 == 0 or (number == 1 and tones[-1] == "平"))
         cells = []
         for position, (character, tone) in enumerate(zip(line, tones, strict=True), 1):
-            classes = ["cell"] + ["wrong"] * ((number, position) in wrong)
-            classes += ["rhyme"] * bool(rhymes and position == len(line))
+            classes = ["cell"] + ["wrong"] * ((number, position) in wrong or number in wrong_lines)
+            classes += ["rhyme"] * (number in verdict.rhyming_lines and position == len(line))
+            classes += ["changed"] * ((number, position) in changed)
             cells.append(
                 f'<span class="{" ".join(classes)}" data-tone="{tone}">{escape(character)}</span>'
             )
-        lines.append(
-            f'<p class="line">{"".join(cells)}<span class="mark">{mark_after(number - 1)}</span></p>'
-        )
+        mark = verdict.marks[number - 1] if verdict.marks else mark_after(number - 1)
+        lines.append(f'<p class="line">{"".join(cells)}<span class="mark">{mark}</span></p>')
     classes = ["verse"] + ["vertical"] * bool(vertical) + ["marked"] * bool(marked)
     return f'<div class="sheet"><div class="{" ".join(classes)}" lang="zh">{"".join(lines)}</div></div>'
 
@@ -52,13 +58,21 @@ def caption(parts: Iterable[str | None], language: str) -> str:
     return f'<p class="caption">{" · ".join(words(part, language) for part in parts if part)}</p>'
 
 
-def verdict(checked: Verdict, language: str) -> str:
-    remarks = [note.message for note in checked.notes] + [p.message for p in checked.polyphones]
+def verdict(checked: Verdict, language: str, changed: Collection[tuple[int, int]] = ()) -> str:
     return (
         f'<p class="caption verdict">{words(checked.summary, language)}</p>'
-        + poem(checked, marked=True)
+        + poem(checked, marked=True, changed=changed)
         + notices((fault.message for fault in checked.faults), language, "fault")
-        + notices(remarks, language, "note")
+        + notices(checked.remarks, language, "note")
+    )
+
+
+def mended(result: Mended, checked: Verdict, language: str) -> str:
+    others = (Said(f"Or: {text}", f"或：{text}") for text in result.alternatives)
+    return (
+        notices([*result.notices, *(change.message for change in result.changes)], language)
+        + verdict(checked, language, [(change.line, change.position) for change in result.changes])
+        + notices(others, language, "note")
     )
 
 

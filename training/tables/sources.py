@@ -1,18 +1,20 @@
-"""The two published 平水韵 tables, read from the data files of their installed packages."""
+"""The two published 平水韵 tables and the readings of Mandarin, from their installed packages."""
 
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from functools import cache
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
 
-from charlm.prosody.rhymes import GROUPS
+from charlm.prosody.books import PINGSHUI
 from charlm.text.errors import CharlmError
 from charlm.text.script import HAN
 
 Table = dict[str, set[int]]
+_GROUPS = len(PINGSHUI.groups) - 1
 
 
 def _data_file(package: str, path: str) -> Path:
@@ -31,8 +33,8 @@ def _table(listings: Iterable[tuple[str, str]]) -> Table:
     for name, characters in listings:
         for character in HAN.findall(characters):
             table[character].add(numbers.setdefault(name, len(numbers)))
-    if len(numbers) != len(GROUPS):
-        raise CharlmError(f"A rhyme table has {len(numbers)} groups, not {len(GROUPS)}.")
+    if len(numbers) != _GROUPS:
+        raise CharlmError(f"A rhyme table has {len(numbers)} groups, not {_GROUPS}.")
     return dict(table)
 
 
@@ -50,3 +52,23 @@ def second_table() -> Table:
         for groups in volumes.values()
         for name, characters in groups.items()
     )
+
+
+def pinyin() -> tuple[dict[str, list[str]], dict[str, list[str]], Callable[[str], tuple[str, int]]]:
+    """The syllables of each character and of each phrase, and what gives a syllable's final and tone."""
+    _data_file("pypinyin", "")
+    from pypinyin.contrib.tone_convert import to_finals, to_initials, to_tone3
+    from pypinyin.phrases_dict import phrases_dict
+    from pypinyin.pinyin_dict import pinyin_dict
+
+    @cache
+    def analysed(syllable: str) -> tuple[str, int]:
+        final, tone = to_finals(syllable), to_tone3(syllable)[-1]
+        buzzed = final == "i" and to_initials(syllable) in ("zh", "ch", "sh", "r", "z", "c", "s")
+        return "-i" if buzzed else final, int(tone) if tone.isdecimal() else 0
+
+    characters = {chr(point): syllables.split(",") for point, syllables in pinyin_dict.items()}
+    phrases = {
+        phrase: [first for first, *_ in readings] for phrase, readings in phrases_dict.items()
+    }
+    return characters, phrases, analysed

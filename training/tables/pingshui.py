@@ -1,4 +1,4 @@
-"""The rhyme book: listed readings for every glyph in use, and how often the poems bear them out."""
+"""平水韵: listed readings for every glyph in use, and how often the poems bear them out."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -6,8 +6,9 @@ from functools import cache
 
 from opencc import OpenCC
 
+from charlm.prosody.books import LINE_END, PINGSHUI
+from charlm.prosody.entries import PING, ZE, Entry, Reading, attested
 from charlm.prosody.forms import Form, form_of
-from charlm.prosody.rhymes import ANY_ZE, PING, PING_GROUPS, ZE, Entry, attested, tone_of
 from charlm.prosody.rules import LINE_TYPES, key_place
 from charlm.text.script import is_han, to_simplified, to_traditional, variants
 from training.corpus.poems.verse import verse_lines
@@ -16,11 +17,17 @@ from training.tables.sources import Table, main_table, second_table
 _REGIONAL = ("t2tw", "tw2t", "t2hk", "hk2t", "jp2t", "t2jp")
 _SOURCE_SHARE = 0.02  # less, and a traditional character is not really what a simplified one means
 _UNLISTED_SHARE = 0.25  # of its tallies, for a character to gain a reading that no table gives it
+_ANY_ZE = len(PINGSHUI.groups) - 1
+
+WordTallies = Counter[tuple[str, int, int]]  # a word, the index of a character in it, and its tone
 
 
-def build_book(poems: list[str]) -> dict[str, Entry]:
+def _tone_of(group: int) -> int:
+    return PING if group < PINGSHUI.ping_groups else ZE
+
+
+def build_book(poems: list[str], simplified: list[str]) -> tuple[dict[str, Entry], WordTallies]:
     """`poems` are in traditional characters."""
-    simplified = [to_simplified(poem) for poem in poems]
     uses: dict[str, Counter[str]] = defaultdict(Counter)  # simplified -> traditional -> count
     pairs = Counter(
         pair for s, t in zip(simplified, poems, strict=True) for pair in zip(s, t, strict=True)
@@ -46,12 +53,12 @@ def build_book(poems: list[str]) -> dict[str, Entry]:
         groups = {
             group
             for glyph in sources
-            for group in book[glyph].groups
-            if glyph in (sources[0], short) or tone_of(group) in book[glyph].attested_tones
+            for group, tone in book[glyph].readings
+            if glyph in (sources[0], short) or tone in book[glyph].attested_tones
         }
         spelling = "".join(sources) if sources != [short] else ""
         book[short] = tallies.simplified.entry(short, groups or listed.get(short, set()), spelling)
-    return {character: entry for character, entry in book.items() if entry.groups}
+    return {character: entry for character, entry in book.items() if entry.readings}, tallies.words
 
 
 def coverage(book: dict[str, Entry], poems: list[str]) -> Iterator[float]:
@@ -96,13 +103,18 @@ class _Counts:
         ping, ze = self.tones[character, PING], self.tones[character, ZE]
         rhymes = self.rhymes[character]
         groups = set(listed)
-        if PING not in map(tone_of, listed):
+        if PING not in map(_tone_of, listed):
             groups |= {
                 g for g, n in rhymes.items() if _beyond_doubt(n, max(rhymes.total(), ping + ze))
             }
-        if ZE not in map(tone_of, listed) and _beyond_doubt(ze, ping + ze):
-            groups.add(ANY_ZE)
-        return Entry(character, {group: rhymes[group] for group in groups}, (ping, ze), sources)
+        if ZE not in map(_tone_of, listed) and _beyond_doubt(ze, ping + ze):
+            groups.add(_ANY_ZE)
+        return Entry(
+            character,
+            {Reading(group, _tone_of(group)): rhymes[group] for group in groups},
+            (ping, ze),
+            sources,
+        )
 
 
 def _beyond_doubt(count: int, total: int) -> bool:
@@ -113,13 +125,14 @@ class _Tallies:
     """Counts at the fixed places of poems whose single-toned characters fit exactly one scheme."""
 
     def __init__(self, listed: Table) -> None:
-        tones = {glyph: set(map(tone_of, groups)) for glyph, groups in listed.items()}
+        tones = {glyph: set(map(_tone_of, groups)) for glyph, groups in listed.items()}
         self._only_tone = {glyph: min(found) for glyph, found in tones.items() if len(found) == 1}
         self._ping_groups = {
-            glyph: {group for group in groups if group < PING_GROUPS}
+            glyph: {group for group in groups if group < PINGSHUI.ping_groups}
             for glyph, groups in listed.items()
         }
         self.traditional, self.simplified = _Counts(), _Counts()
+        self.words = WordTallies()
 
     def add(self, poem: str, simplified: str) -> None:
         lines = verse_lines(poem)
@@ -141,6 +154,18 @@ class _Tallies:
             )
             if len(others) == 1:
                 settled.append((end, min(others)))
+        padded = [f"{LINE_END}{line}{LINE_END}" for line in verse_lines(simplified)]
+        # After two 平, an odd line's last but one must be 仄: the only evidence for some words.
+        keys = range(key_place(form.length), form.size, 2 * form.length)
+        after_ping = [
+            (key + 2, ZE)
+            for key in keys
+            if (key, PING) in fitting[0] and self._only_tone.get(text[key + 1]) == PING
+        ]
+        for place, tone in fitting[0] + after_ping:
+            line, position = divmod(place, form.length)
+            self.words[padded[line][position : position + 2], 1, tone] += 1
+            self.words[padded[line][position + 1 : position + 3], 0, tone] += 1
         for counts, spelled in (
             (self.traditional, text),
             (self.simplified, "".join(verse_lines(simplified))),
