@@ -35,6 +35,8 @@ def in_python(command: str, options: Options, seed: int) -> object:
     match command:
         case "poem":
             return charlm.write_poem(MODELS["poem"], seed=seed, **options)
+        case "couplet":
+            return charlm.write_couplet(MODELS["poem"], seed=seed, **options)
         case "novel":
             return "".join(charlm.continue_novel(MODELS["novel"], seed=seed, **options))
         case "next":
@@ -63,7 +65,7 @@ def python(*words: str) -> float:
 def arguments(options: Options) -> list[str]:
     return [
         value
-        if name in ("opening", "poem", "text")
+        if name in ("opening", "poem", "text", "first")
         else f"--{name}" + f"={value}" * (value is not True)
         for name, value in options.items()
     ]
@@ -88,6 +90,8 @@ def interfaces(url: str, prose: str) -> None:
             "七律, steered, 128 candidates",
             {"form": "七律", "candidates": 128, **STEERING["all at once"]},
         ),
+        ("poem", "a 词 of 95 characters", {"form": "水调歌头"}),
+        ("couplet", "7 characters", {"first": POEM[16:23]}),
         ("novel", "300 characters", {"opening": prose[-20:]}),
         (
             "novel",

@@ -25,10 +25,10 @@ from charlm.model.prefix import poem_prefix
 from charlm.model.source import configured
 from charlm.poem.beam_groups import in_beam_groups
 from charlm.poem.constraint import PoemConstraint
+from charlm.poem.regulated import RegulatedRules
 from charlm.poem.write import POEM_SAMPLING
 from charlm.prosody.books import PINGSHUI
 from charlm.prosody.forms import FORMS
-from charlm.prosody.scansion import Scansion
 from charlm.text.script import BLANK
 
 ROUNDS = 9
@@ -128,10 +128,10 @@ if __name__ == "__main__":
     def candidates(seed: int) -> int:
         form = FORMS["七绝"]
         blanks = BLANK * form.size
-        scansion = Scansion(form, blanks, PINGSHUI)
+        rules = RegulatedRules(poet, form, blanks, PINGSHUI)
 
         def grow(model: Model, rows: int, rng: np.random.Generator) -> int:
-            constraint = PoemConstraint(model, form, blanks, scansion, rows)
+            constraint = PoemConstraint(model, form.shape, blanks, rules, rows)
             reader = Reader(model, poem_prefix(model.vocab, form), [])
             return sum(len(tokens) for tokens, _ in decode(reader, constraint, POEM_SAMPLING, rng))
 

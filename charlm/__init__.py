@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from charlm.model.load import Model, load
     from charlm.novel.write import continue_novel
+    from charlm.poem.couplet import Couplet, write_couplet
     from charlm.poem.mend import mend_poem
     from charlm.poem.suggest import suggest_characters
     from charlm.poem.write import Poem, write_poem
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "CharlmError",
+    "Couplet",
     "Model",
     "Poem",
     "Verdict",
@@ -29,6 +31,7 @@ __all__ = [
     "mend_poem",
     "next_tokens",
     "suggest_characters",
+    "write_couplet",
     "write_poem",
 ]
 
@@ -44,6 +47,8 @@ _HOMES = {
     "mend_poem": "poem.mend",
     "suggest_characters": "poem.suggest",
     "check_poem": "prosody.checker",
+    "Couplet": "poem.couplet",
+    "write_couplet": "poem.couplet",
     "Poem": "poem.write",
     "write_poem": "poem.write",
     "next_tokens": "predict",

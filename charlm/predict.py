@@ -17,6 +17,7 @@ from charlm.novel.spelling import Spelling
 from charlm.novel.write import MAX_OPENING, as_line
 from charlm.poem.constraint import PoemConstraint
 from charlm.poem.request import lay_out
+from charlm.prosody.forms import form_of
 from charlm.text.errors import check_text, check_whole
 from charlm.text.said import Said
 from charlm.text.script import to_script
@@ -76,8 +77,10 @@ def _after(model: Model, text: str) -> tuple[Reader, Floats, Mask]:
     if kind == "poem":
         layout = lay_out(None, text, "", "")
         typed = to_script(layout.characters, model.config.script)
-        poem = PoemConstraint(model, layout.form, typed, None, rows=1)
-        reader = Reader(model, prefix.poem_prefix(vocab, layout.form), poem.skip_typed())
+        poem = PoemConstraint(model, layout.shape, typed, None, rows=1)
+        reader = Reader(
+            model, prefix.poem_prefix(vocab, form_of(layout.shape.split(typed))), poem.skip_typed()
+        )
         return reader, poem.repeats(), allowed
     if kind == "novel":
         opening = prefix.novel_prefix(vocab)

@@ -1,4 +1,4 @@
-"""`poem`, `novel` and `next`."""
+"""`poem`, `couplet`, `novel` and `next`."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -8,6 +8,7 @@ from charlm.decode.sampler import MAX_SEED, Sampling, choose_seed
 from charlm.model.load import load
 from charlm.model.source import configured
 from charlm.novel.write import LENGTH, continue_novel
+from charlm.poem import couplet
 from charlm.poem.write import CANDIDATES, POEM_SAMPLING, write_poem
 from charlm.predict import SHOWN, next_tokens
 from charlm.prosody.forms import FORMS
@@ -51,10 +52,27 @@ def _poem(options: Namespace) -> None:
             continue
         if seed != seeds[0]:
             print()
-        print(poem.text.replace("。", "。\n"), end="", flush=True)
+        rows = poem.text.replace("。", "。 ").split() if poem.form in FORMS else poem.stanzas
+        print(*rows, sep="\n", flush=True)
         if options.runners_up:
             print("", *poem.runners_up, sep="\n", flush=True)
         note(" · ".join(filter(None, [poem.theme, poem.form, poem.rhyme, _seed(seed)])))
+
+
+def _couplet(options: Namespace) -> None:
+    seeds, model = _seeds(options), load(options.model or configured("poem"))
+    settings = picked(options, "acrostic", "theme", "rhyme_book", "script", "candidates", *SAMPLING)
+    for seed in seeds:
+        written = couplet.write_couplet(model, options.first, seed=seed, **settings)
+        for notice in written.notices:
+            note(notice)
+        if options.json:
+            print_json(written.to_dict())
+            continue
+        print("\n" * (seed != seeds[0]) + written.first, written.second, sep="\n", flush=True)
+        for other in written.runners_up:
+            note(say("Or: ", "或：") + other)
+        note(_seed(seed))
 
 
 def _novel(options: Namespace) -> None:
@@ -117,14 +135,34 @@ def _add_seeded(command: ArgumentParser, kind: str, defaults: Sampling) -> None:
     )
 
 
+def _add_verse(command: ArgumentParser, candidates: int) -> None:
+    command.add_argument(
+        "--theme",
+        default="",
+        metavar="WORDS",
+        help=say("a few words or a title", "主题：几个字或一个题目"),
+    )
+    add_rhyme_book(command)
+    command.add_argument(
+        "--candidates",
+        type=int,
+        default=candidates,
+        metavar="N",
+        help=say("to choose from (%(default)s)", "候选数（%(default)s）"),
+    )
+    _add_seeded(command, "poem", POEM_SAMPLING)
+
+
 def add_commands(parser: Parser) -> None:
-    poem = parser.command("poem", _poem, say("write a regulated poem", "作一首近体诗"), json=True)
+    poem = parser.command(
+        "poem", _poem, say("write a regulated poem or a 词", "作近体诗或填词"), json=True
+    )
     add = poem.add_argument
     add("opening", nargs="?", default="", help=say("the poem's first characters", "开头的字"))
     add(
         "--form",
-        metavar="|".join(FORMS),
-        help=say("default: the first of these that fits", "体裁（默认取第一个合适的）"),
+        metavar="|".join([*FORMS, "TUNE"]),
+        help=say("default: the first of these that fits", "体裁或词牌（默认取第一个合适的）"),
     )
     add(
         "--acrostic",
@@ -133,18 +171,11 @@ def add_commands(parser: Parser) -> None:
         help=say("藏头: the first character of each line", "藏头：每句的第一个字"),
     )
     add(
-        "--theme",
-        default="",
-        metavar="WORDS",
-        help=say("a few words or a title", "主题：几个字或一个题目"),
-    )
-    add(
         "--rhyme",
         default="",
         metavar="GROUP",
         help=say("a rhyme group (一东), or a character in it", "韵部（如一东），或其中的一个字"),
     )
-    add_rhyme_book(poem)
     add(
         "--template",
         default="",
@@ -157,18 +188,22 @@ def add_commands(parser: Parser) -> None:
         help=say("keep the shape, and drop tone and rhyme", "只守字数，不拘平仄和韵"),
     )
     add(
-        "--candidates",
-        type=int,
-        default=CANDIDATES,
-        metavar="N",
-        help=say("to choose from (%(default)s)", "候选数（%(default)s）"),
-    )
-    add(
         "--runners-up",
         action="store_true",
         help=say("print the next best candidates too", "也列出备选"),
     )
-    _add_seeded(poem, "poem", POEM_SAMPLING)
+    _add_verse(poem, CANDIDATES)
+
+    summary = say("answer a first line, or write a whole 对联", "对下联，或作一副对联")
+    pair = parser.command("couplet", _couplet, summary, json=True)
+    pair.add_argument("first", nargs="?", default="", help=say("the first line (上联)", "上联"))
+    pair.add_argument(
+        "--acrostic",
+        default="",
+        metavar="TWO",
+        help=say("the first character of each line", "上下联的第一个字"),
+    )
+    _add_verse(pair, couplet.CANDIDATES)
 
     summary = say(
         "continue a novel, or sample a line from a lines model", "续写小说，或用 lines 模型写一句"

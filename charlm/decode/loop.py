@@ -24,6 +24,10 @@ class Constraint(Protocol):
     def repeats(self) -> Floats:
         """How hard the penalty bears on each token [rows or 1, vocabulary]; 0 if not recent."""
 
+    def biased(self, logits: Floats) -> Floats:
+        """With any logit bias."""
+        return logits
+
     def sampling(self, asked: Sampling) -> Sampling:
         """How the next token is drawn."""
         return asked
@@ -46,7 +50,7 @@ def decode(
     reader.select(np.zeros(constraint.rows, dtype=np.int64))
     while not constraint.finished:
         logits = reader.logits
-        penalised = penalise(logits, constraint.repeats(), sampling.penalty)
+        penalised = penalise(constraint.biased(logits), constraint.repeats(), sampling.penalty)
         written = constraint.advance(_draw(penalised, constraint, sampling, rng))
         if not constraint.finished:
             reader.read(written)

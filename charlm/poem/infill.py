@@ -14,7 +14,7 @@ from charlm.model.vocab import UNKNOWN_ID, Floats, Ids, Mask
 from charlm.poem.lexicon import lexicon_of
 from charlm.prosody.books import RhymeBook
 from charlm.prosody.entries import PING, ZE
-from charlm.prosody.forms import cut_into, form_of
+from charlm.prosody.forms import as_learnt, cut_into, form_of
 from charlm.prosody.meters import Judgement
 from charlm.text.script import BLANK, to_script
 
@@ -59,9 +59,7 @@ def infill(
     """
     lines, vocab = cut_into(characters, judged.lengths), model.vocab
     text = "".join(line + mark for line, mark in zip(lines, judged.marks, strict=True))
-    tokens = vocab.encode(
-        to_script(text.replace("、", "，").replace("；", "。"), model.config.script)
-    )
+    tokens = vocab.encode(to_script(as_learnt(text), model.config.script))
     spots = [at for at, c in enumerate(text) if c not in judged.marks]
     open_spots = {spots[place]: bias for place, bias in biases.items()}
     first, last = spots[min(*biases, *span, len(spots))], spots[max(*biases, *span, 0)]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from charlm.model.vocab import Mask, Vocab
 from charlm.prosody.books import RhymeBook
 from charlm.prosody.entries import PING, ZE, Entry
+from charlm.text.errors import CharlmError
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,16 @@ class Lexicon:
         return rhymes
 
     @cached_property
+    def safe_rhymes(self) -> Mask:
+        """[tone, group, vocabulary]: the rhymes that a writer relies on, 仄 ones too."""
+        groups = 1 + max(len(self.rhymes), *(group for group, _ in self._by_reading), 0)
+        rhymes = np.zeros((2, groups, len(self.writable)), dtype=bool)
+        rhymes[PING, : len(self.rhymes)] = self.rhymes
+        for group in range(groups):
+            rhymes[ZE, group] = self.usual_rhymes(group, ZE) & self.tones[:, ZE]
+        return rhymes
+
+    @cached_property
     def _group_bits(self) -> NDArray[np.uint32]:
         return (1 << np.arange(len(self.rhymes))).astype(np.uint32)
 
@@ -60,6 +71,13 @@ class Lexicon:
     def rhyming_in(self, groups: Mask) -> Mask:
         """The tokens [rows, vocabulary] that rhyme in any of each row's groups [rows, group]."""
         return (groups @ self._group_bits)[:, None] & self._rhyme_bits != 0
+
+
+def too_few_rhymes(model_name: str) -> CharlmError:
+    return CharlmError(
+        f"{model_name} knows too few characters to rhyme; ask for a free poem.",
+        "此模型识字太少，无法押韵；请选“不拘格律”。",
+    )
 
 
 @lru_cache(maxsize=16)

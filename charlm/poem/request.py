@@ -1,12 +1,14 @@
 """What the user asked for, as a form with some characters already in place."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
-from charlm.prosody.forms import FORMS, Form, form_name
+from charlm.prosody.forms import FORMS, Form, Shape, form_name
 from charlm.prosody.pasted import runs_of
-from charlm.text.errors import CharlmError, check_choice, check_text, shown
+from charlm.prosody.tunes import Variant, tunes
+from charlm.text.errors import CharlmError, check_text, shown
 from charlm.text.said import Said, chinese
 from charlm.text.script import BLANK, is_han, to_simplified, usual_glyphs
 
@@ -21,7 +23,8 @@ OPENING, ACROSTIC, TEMPLATE = (
 
 @dataclass(frozen=True)
 class Layout:
-    form: Form
+    form: Form | Variant
+    shape: Shape
     characters: str  # one for each place, □ where the model is to write
     notices: list[str]
 
@@ -52,24 +55,22 @@ def lay_out(form: str | None, opening: str, acrostic: str, template: str) -> Lay
     blanks = _read_template(template)
     texts = [_read(OPENING, opening), blanks]
 
-    if form:
-        name = form_name(form) if isinstance(form, str) else form
-        forms = [FORMS[check_choice(Said("form", "体裁"), name, FORMS)]]
-    else:  # a template of just a form's size means that form
-        forms = sorted(FORMS.values(), key=lambda shape: shape.size != len(blanks.characters))
-    clashes = [_clash(shape, texts, heads) for shape in forms]
+    # A template of just a form's size means that form.
+    forms = sorted(_forms_named(form), key=lambda one: one.size != len(blanks.characters))
+    clashes = [_clash(one, texts, heads) for one in forms]
     if None not in clashes:  # tell why the longest form of the typed line length fails
-        nearest = max(forms, key=lambda f: (sum(f.length in t.lengths for t in texts), f.size))
+        nearest = max(forms, key=lambda f: (sum(_suits(f, text) for text in texts), f.size))
         raise CharlmError(clashes[forms.index(nearest)] or "")
     chosen = forms[clashes.index(None)]
+    shape = chosen.shape
 
-    characters = [BLANK] * chosen.size
+    characters = [BLANK] * shape.size
     placed = [pair for text in texts for pair in enumerate(text.characters)]
-    for place, character in placed + [(i * chosen.length, head) for i, head in enumerate(heads)]:
+    for place, character in placed + list(zip(shape.starts, heads, strict=False)):
         if characters[place] == BLANK:
             characters[place] = character
         elif character != BLANK and to_simplified(character) != to_simplified(characters[place]):
-            line, position = divmod(place, chosen.length)
+            line, position = shape.places[place]
             raise CharlmError(
                 f"Both {characters[place]} and {character} are asked for at line {line + 1}, "
                 f"character {position + 1}.",
@@ -77,13 +78,34 @@ def lay_out(form: str | None, opening: str, acrostic: str, template: str) -> Lay
             )
     notices: list[str] = [
         Said(
-            f"{text.name} has punctuation inside a line of {chosen.length}, which was left out.",
+            f"{text.name} has punctuation inside a line, which was left out.",
             f"{chinese(text.name)}的标点落在句中，已略去。",
         )
         for text in texts
-        if any(place % chosen.length for place in text.breaks)
+        if set(text.breaks) - {*shape.starts, shape.size}
     ]
-    return Layout(chosen, "".join(characters), notices)
+    for copy, source in chosen.pattern.copies.items() if isinstance(chosen, Variant) else ():
+        given = (characters[source] + characters[copy]).strip(BLANK) or BLANK
+        characters[source], characters[copy] = given[0], given[-1]
+    return Layout(chosen, shape, "".join(characters), notices)
+
+
+def _forms_named(form: object) -> Sequence[Form | Variant]:
+    """In order of preference."""
+    name = form_name(check_text(Said("The form", "体裁"), form, MAX_TYPED))
+    if not name or name in FORMS:
+        return [FORMS[name]] if name else list(FORMS.values())
+    if variants := tunes().named(name):
+        return variants
+    listed = ", ".join(FORMS)
+    raise CharlmError(
+        f"The form must be {listed} or a tune, not {shown(name)}; `charlm forms` lists the tunes.",
+        f"体裁须是{'、'.join(FORMS)}或词牌，不能是 {shown(name)}；词牌可用 charlm forms 查看。",
+    )
+
+
+def _suits(form: Form | Variant, text: _Typed) -> bool:
+    return isinstance(form, Variant) or form.length in text.lengths
 
 
 def _read(name: str, text: str) -> _Typed:
@@ -101,6 +123,12 @@ def _read(name: str, text: str) -> _Typed:
     return _Typed(name, "".join(run.text for run in runs), breaks)
 
 
+def typed_lines(name: str, text: str) -> list[str]:
+    typed = _read(name, text)
+    bounds = sorted({0, *typed.breaks, len(typed.characters)})
+    return [typed.characters[start:stop] for start, stop in pairwise(bounds)]
+
+
 def _read_template(text: str) -> _Typed:
     """? is a blank. So is ？, which Chinese keyboards type for it, unless it ends a whole line."""
     text = check_text(TEMPLATE, text, MAX_TYPED).replace("?", BLANK)
@@ -110,22 +138,23 @@ def _read_template(text: str) -> _Typed:
     return as_mark if whole and "？？" not in text else as_blank
 
 
-def _clash(form: Form, texts: list[_Typed], heads: str) -> Said | None:
+def _clash(form: Form | Variant, texts: list[_Typed], heads: str) -> Said | None:
+    name, lengths = form.shape.name, form.shape.lengths
     for text in texts:
         length, size = min(text.lengths), len(text.characters)
-        if form.length not in text.lengths:
+        if not _suits(form, text):
             return Said(
-                f"{text.name} has lines of {length} characters, but {form.name} has {form.length}.",
-                f"{chinese(text.name)}每句 {length} 字，而{form.name}每句 {form.length} 字。",
+                f"{text.name} has lines of {length} characters, but {name} has {lengths[0]}.",
+                f"{chinese(text.name)}每句 {length} 字，而{name}每句 {lengths[0]} 字。",
             )
         if size > form.size:
             return Said(
-                f"{text.name} has {size} characters, but {form.name} has only {form.size}.",
-                f"{chinese(text.name)}有 {size} 字，而{form.name}只有 {form.size} 字。",
+                f"{text.name} has {size} characters, but {name} has only {form.size}.",
+                f"{chinese(text.name)}有 {size} 字，而{name}只有 {form.size} 字。",
             )
-    if len(heads) > form.lines:
+    if len(heads) > len(lengths):
         return Said(
-            f"The acrostic has {len(heads)} characters, but {form.name} has only {form.lines} lines.",
-            f"藏头有 {len(heads)} 字，而{form.name}只有 {form.lines} 句。",
+            f"The acrostic has {len(heads)} characters, but {name} has only {len(lengths)} lines.",
+            f"藏头有 {len(heads)} 字，而{name}只有 {len(lengths)} 句。",
         )
     return None

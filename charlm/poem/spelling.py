@@ -1,28 +1,27 @@
 """A finished poem in the script that the user wants, with their own characters as they typed them."""
 
-from charlm.prosody.books import PINGSHUI, RhymeBook
-from charlm.prosody.entries import Entry
-from charlm.prosody.forms import Form, punctuate
+from charlm.model.load import Model
+from charlm.poem.rules import Rules
+from charlm.prosody.books import PINGSHUI
+from charlm.prosody.entries import PING, ZE, Entry, Reading
+from charlm.prosody.forms import Shape
 from charlm.prosody.glyphs import verse_in_script
 from charlm.text.script import BLANK, Script, to_simplified
 
 
 def spell(
-    form: Form,
-    written: str,
-    typed: str,
-    script: Script | None,
-    rhymes: dict[int, int],
-    book: RhymeBook,
+    model: Model, shape: Shape, written: str, typed: str, script: Script | None, rules: Rules | None
 ) -> str:
-    """`rhymes` gives the group at each place that rhymes.
+    """Converting can change a reading (干 into 幹 turns 平 to 仄).
 
-    Converting can change a reading (干 into 幹 turns 平 to 仄). Then the next spelling that keeps
-    the reading is taken, and failing that the character stays as it was written.
+    Then the next spelling that keeps the reading is taken, and failing that the character stays as
+    it was written.
     """
-    converted = (
-        verse_in_script(punctuate(form.split(written)), script).replace("，", "").replace("。", "")
-    )
+    as_typed = "".join(w if t == BLANK else t for w, t in zip(written, typed, strict=True))
+    if script == model.config.script:
+        return as_typed
+    book, rhymes = (rules.book, rules.read(as_typed).groups) if rules else (PINGSHUI, {})
+    converted = verse_in_script("，".join(shape.split(written)), script).replace("，", "")
     characters = []
     for place, (original, new) in enumerate(zip(written, converted, strict=True)):
         if typed[place] != BLANK:
@@ -41,6 +40,7 @@ def spell(
 def _reads_alike(other: Entry | None, entry: Entry, group: int | None) -> bool:
     if other is None:
         return False
-    if group is not None:
+    if group is not None and PING in entry.safe_tones and group in entry.attested_groups:
         return group in other.attested_groups
-    return entry.safe_tones <= other.safe_tones
+    rhymes = group is None or Reading(group, ZE) in other.usual.readings
+    return rhymes and entry.safe_tones <= other.safe_tones

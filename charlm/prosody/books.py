@@ -112,21 +112,21 @@ class RhymeBook:
         heads = [group[-1] for group in self.groups]
         return heads.index(plain) if heads.count(plain) == 1 else None
 
-    def ping_group(self, name: str) -> int:
-        """The group for a poem: by its name, or by any character in it."""
+    def rhyme_group(self, name: str, tone: int) -> int:
+        """The group for rhymes in a tone: by its name, or by any character in it."""
         group = self.group_named(name)
         character = name.strip() if book_named(name) else name.strip().removesuffix("韵")
-        if group is not None and group < self.ping_groups:
+        if group is not None and (tone != PING or group < self.ping_groups):
             return group
         entry = self.look_up(character) if len(character) == 1 else None
-        if entry and PING in entry.usual_tones:
-            ping = (reading for reading in entry.readings if reading.tone == PING)
-            return max(ping, key=entry.readings.__getitem__).group
-        example = self.groups[0]
+        if entry and tone in entry.usual_tones:
+            own = (reading for reading in entry.readings if reading.tone == tone)
+            return max(own, key=entry.readings.__getitem__).group
+        example, has, needs = self.groups[0], TONE_NAMES[1 - tone], TONE_NAMES[tone]
         if entry or group is not None:
             raise CharlmError(
-                f"{name} is 仄, and regulated verse rhymes in a 平 group such as {example}.",
-                f"{name}是仄声，近体诗须押平声韵，如{example}。",
+                f"{name} is {has}, and this form rhymes on {needs}, in a group such as {example}.",
+                f"{name}是{has}声，此体须押{needs}声韵，如{example}。",
             )
         raise CharlmError(
             f"The rhyme {shown(name)} is not a {self.name} group ({example}) or a character in one.",

@@ -1,6 +1,7 @@
 """The rules of 对联. The first line gives the pattern, and the second must oppose it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, product
 
 from charlm.prosody.books import RhymeBook
@@ -66,6 +67,17 @@ def _nearest(first: Sequence[Sound | None], second: Sequence[Sound | None], last
         return 1.01 * wrong[0] + wrong[1] + way[1]
 
     return min((way for way in _ways(len(first)) if not last or way[0][0][-1] == "仄"), key=cost)[0]
+
+
+def strictly(pattern: Pattern) -> Pattern:
+    """For a writer: clauses of five and seven also shun 三平尾, 三仄尾 and 孤平."""
+
+    def strict(tones: str) -> str:
+        if len(tones) in (5, 7) and tones[-3:] in ("中平平", "中仄仄"):
+            return tones[:-3] + tones[-1].translate(_OPPOSITE) + tones[-2:]
+        return tones[:-5] + "平平中仄平" if tones.endswith("中平中仄平") else tones
+
+    return Pattern(tuple(replace(clause, tones=strict(clause.tones)) for clause in pattern.clauses))
 
 
 def judge_repeats(characters: str) -> list[Found]:

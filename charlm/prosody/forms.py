@@ -1,10 +1,39 @@
-"""The shapes of regulated verse (近体诗)."""
+"""The forms of regulated verse (近体诗), and the shape that any verse has."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 from charlm.text.errors import CharlmError, shown
 from charlm.text.script import to_simplified
+
+
+@dataclass(frozen=True)
+class Shape:
+    name: str
+    lengths: tuple[int, ...]  # of its lines or clauses
+    marks: str  # after each of them
+    facing: tuple[tuple[int, int], ...] = ()  # the pairs of lines that should be parallel
+
+    @cached_property
+    def size(self) -> int:
+        return sum(self.lengths)
+
+    @cached_property
+    def starts(self) -> list[int]:
+        return [0, *accumulate(self.lengths[:-1])]
+
+    @cached_property
+    def places(self) -> list[tuple[int, int]]:
+        """The line and the position of each place."""
+        return [(line, at) for line, length in enumerate(self.lengths) for at in range(length)]
+
+    def split(self, characters: str) -> list[str]:
+        return [characters[at : at + n] for at, n in zip(self.starts, self.lengths, strict=True)]
+
+    def punctuated(self, characters: str) -> list[str]:
+        return [line + mark for line, mark in zip(self.split(characters), self.marks, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -23,7 +52,12 @@ class Form:
         return range(self.length - 1, self.size, self.length)
 
     def split(self, characters: str) -> list[str]:
-        return [characters[i : i + self.length] for i in range(0, self.size, self.length)]
+        return self.shape.split(characters)
+
+    @cached_property
+    def shape(self) -> Shape:
+        middle = tuple((line, line + 1) for line in range(2, self.lines - 2, 2))
+        return Shape(self.name, (self.length,) * self.lines, "，。" * (self.lines // 2), middle)
 
 
 # Those that can be written, in order of preference where a request fits several.
@@ -76,6 +110,11 @@ def cut_into(characters: str, lengths: Sequence[int]) -> list[str]:
 
 def mark_after(line: int) -> str:
     return "，。"[line % 2]
+
+
+def as_learnt(text: str) -> str:
+    """With only the two marks that a poem model is sure to know."""
+    return text.replace("、", "，").replace("；", "。")
 
 
 def punctuate(lines: Sequence[str]) -> str:

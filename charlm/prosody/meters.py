@@ -109,11 +109,10 @@ def _judged(pattern: Pattern, scan: PatternScan, found: list[Found]) -> Judgemen
         (sound.likeliest_tone if sound else PING) if name == EITHER else TONE_NAMES.index(name)
         for name, sound in zip(pattern.tones, scan.sounds, strict=True)
     ]
-    marks = "".join(clause.punctuation for clause in pattern.clauses)[:-1] + "。"
     found = sorted(found, key=lambda one: one.place)
     return Judgement(
         pattern.lengths,
-        marks,
+        pattern.marks,
         scan.sounds,
         tones,
         found,

@@ -151,7 +151,7 @@ def _marked_spans(runs: list[Run]) -> Iterator[Span]:
     if stop < len(runs):
         last, after = runs[stop - 1], runs[stop]
         belongs = not _SENTENCE_END.search(last.after) or (
-            after.row == last.row and len(after.text) > 4
+            after.row == last.row and len(after.text) >= min(5, len(last.text))
         )
         stops.insert(not belongs, stop + 1)
         # Some mark one couplet and leave the rest bare.

@@ -68,6 +68,10 @@ class Pattern:
         return [end - 1 for end in accumulate(self.lengths)]
 
     @cached_property
+    def marks(self) -> str:
+        return "".join(clause.punctuation for clause in self.clauses)[:-1] + "。"
+
+    @cached_property
     def slots(self) -> list[dict[int, int]]:
         """The places that rhyme with each other, each with its tone."""
         slots: dict[str, dict[int, int]] = {}

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from itertools import accumulate
 
 from charlm.prosody.books import DATA, RhymeBook
+from charlm.prosody.forms import Shape
 from charlm.prosody.patterns import EITHER, Pattern, PatternScan, fits
 from charlm.prosody.rules import Rule, Weight
 from charlm.text.script import BLANK, to_simplified
@@ -38,6 +39,10 @@ class Variant:
         text, *free = self.row.split("\t")
         tones, endings = (frozenset(map(int, places.split())) for places in [*free, "", ""][:2])
         return replace(Pattern.parse(text), free_tones=tones, free_endings=endings)
+
+    @cached_property
+    def shape(self) -> Shape:
+        return Shape(self.tune, tuple(self.pattern.lengths), self.pattern.marks)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -46,16 +46,22 @@ def _vectors(prefix: str, text: str) -> Floats:
     return vectors[[rows.get(character, -1) for character in text]]
 
 
+def word_classes(text: str) -> Floats:
+    """A vector for each character. Those of characters that face each other in couplets are alike."""
+    return _vectors("", text)
+
+
 def parallelism(first: str, second: str) -> float:
     """From about 0 for unrelated lines to 1, by how alike the facing characters are in class."""
-    alike = (_vectors("", first) * _vectors("", second)).sum(1)
+    alike = (word_classes(first) * word_classes(second)).sum(1)
     return float(alike[[x != y for x, y in zip(first, second, strict=True)]].sum() / len(first))
 
 
 def scenes_of(poems: Sequence[Sequence[str]]) -> Floats:
     """What each line speaks of [poems, lines, features]. The poems have one shape."""
     vectors = _vectors("scene_", "".join(chain(*poems)))
-    return vectors.reshape(len(poems), len(poems[0]), -1, vectors.shape[1]).sum(2)
+    starts = [0, *accumulate(map(len, poems[0][:-1]))]
+    return np.add.reduceat(vectors.reshape(len(poems), -1, vectors.shape[1]), starts, axis=1)
 
 
 def cohesion(scenes: Floats) -> Floats:

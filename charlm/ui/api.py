@@ -9,6 +9,7 @@ import gradio as gr
 
 from charlm.model.load import Model
 from charlm.novel.write import continue_novel
+from charlm.poem.couplet import write_couplet
 from charlm.poem.mend import mend_poem
 from charlm.poem.suggest import SUGGESTED, suggest_characters
 from charlm.poem.write import write_poem
@@ -46,10 +47,17 @@ def _takes_options_of(function: Callable[..., object]) -> Callable[[Endpoint], E
 def add_endpoints(poem_model: Model, novel_model: Model) -> None:
     @_takes_options_of(write_poem)
     def poem(*values: Any) -> dict[str, Any]:
-        """Write a regulated poem."""
+        """Write a regulated poem, or a 词."""
         options = inspect.signature(poem).bind(*values).arguments
         with _refusals():
             return write_poem(poem_model, **options).to_dict()
+
+    @_takes_options_of(write_couplet)
+    def couplet(*values: Any) -> dict[str, Any]:
+        """Answer a first line, or write both lines of a 对联."""
+        options = inspect.signature(couplet).bind(*values).arguments
+        with _refusals():
+            return write_couplet(poem_model, **options).to_dict()
 
     @_takes_options_of(continue_novel)
     def novel(*values: Any) -> Iterator[dict[str, Any]]:
@@ -101,5 +109,5 @@ def add_endpoints(poem_model: Model, novel_model: Model) -> None:
     gr.api(novel, api_name="novel", **STREAMING)
     for quick in (check, rhyme, forms):
         gr.api(quick, api_name=quick.__name__, **QUICK)
-    for slow in (mend, suggest):
+    for slow in (couplet, mend, suggest):
         gr.api(slow, api_name=slow.__name__, **POEMS)
