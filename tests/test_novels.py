@@ -92,13 +92,36 @@ def test_prompts_as_people_type_them(novelist):
 
 @pytest.mark.parametrize(
     ("opening", "number"),
-    [("", "第一回"), ("他道：“你", "第二回"), ("第十九回 甲 乙\n话说完了。", "第二十回")],
+    [
+        ("", "第一回"),
+        ("他道：“你", "第二回"),
+        ("第十九回 甲 乙\n话说完了。", "第二十回"),
+        ("第一百回 甲 乙\n话说完了。", "第一百零一回"),
+        ("第119章\n话说完了。", "第一百二十回"),
+    ],
 )
 def test_a_heading_is_a_couplet(novelist, opening, number):
     text = write(novelist, opening, heading=True, length=60, seed=2)
     first, second = re.search(rf"(?m)^{number} (\w+) (\w+)\n.", text).groups()
     assert len(first) == len(second) in (7, 8)
     assert (opening + text).count("“") == text.count("”")
+
+
+def test_a_typed_heading_ends_its_line(novelist):
+    assert write(novelist, "第三回 林教头风雪山神庙 陆虞候火烧草料场", length=20, seed=1)[0] == "\n"
+    assert write(novelist, "第三回合他便", length=20, seed=1)[0] != "\n"
+
+
+def test_a_continuation_does_not_close_its_chapter(novelist):
+    opening = "那大汉举刀便砍。不知性命如何，"
+    texts = [write(novelist, opening, length=30, seed=seed) for seed in range(6)]
+    assert not re.search("下[回文]|分解|且听", "".join(texts))
+
+
+def test_the_last_speech_keeps_its_quotes(novelist):
+    texts = [write(novelist, "张飞挺矛出马，大骂曰", length=1, seed=seed) for seed in range(8)]
+    speeches = [text for text in texts if text.startswith("：")]
+    assert speeches and all(re.fullmatch("：“.+”", text) for text in speeches)
 
 
 def test_the_command(novelist):

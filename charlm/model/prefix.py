@@ -5,6 +5,8 @@ novel:  <novel> or <book:水浒传>, then text, with <chapter> before each headi
 lines:  <end> text <end>
 """
 
+import re
+
 from charlm.model.vocab import UNKNOWN_ID, Vocab
 from charlm.prosody.forms import Form
 
@@ -14,6 +16,10 @@ NOVEL = "<novel>"
 CHAPTER = "<chapter>"
 END = "<end>"
 PARAGRAPH = "\n"
+NOVEL_LEAD = "。" + PARAGRAPH
+HEADING = re.compile(
+    r"(?m)^第 ?([\d〇零一二两兩三四五六七八九十廿百千]{1,8}) ?[回章](?:[ ：][^。！？“\n]{0,40}|\w{8,20})?$"
+)
 MAX_THEME = 12
 
 # A model may lack any other: it declares its forms and styles by having their symbols.
@@ -47,7 +53,10 @@ def novel_prefix(vocab: Vocab, book: str | None = None) -> list[int]:
 
 def novel_opening(vocab: Vocab, text: str) -> list[int]:
     """As after a paragraph. Training windows begin anywhere, so a first word would look cut off."""
-    return vocab.encode("。" + PARAGRAPH + text)
+    tokens = vocab.encode(NOVEL_LEAD)
+    for line in text.splitlines(keepends=True):
+        tokens += [vocab.symbol_ids[CHAPTER]] * bool(HEADING.match(line)) + vocab.encode(line)
+    return tokens
 
 
 def line_prefix(vocab: Vocab) -> list[int]:

@@ -1,5 +1,6 @@
 """What prose may do next: no loops, quotes in order, sane punctuation, and a proper ending."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,6 +20,11 @@ _PERIOD = 6  # nothing up to this long is written more than twice running
 _GRACE, _OVERRUN = 12, 40
 _CLOSER = {"“": "”", "‘": "’", "《": "》", "（": "）"}
 _DOUBLED = "…—"  # written as …… and ——
+# How a storyteller closes a chapter: at the start of a sentence of his own, or anywhere.
+_CLOSING = re.compile(
+    "(?:[。！？”\n](?:[欲要未]知|[毕畢]竟|且[听聽看]|正是：)|，且[听聽看]|如何，且|下[回文]|分解|[后後]事如)$"
+)
+_RECALLED = 4  # characters, enough for that
 _STOPS = "，、；：" + SENTENCE_ENDS + _DOUBLED
 
 
@@ -93,7 +99,7 @@ class NovelConstraint(Constraint):
         self._vocab, self._marks, self._length = vocab, marks_of(vocab), length
         self._repetition = Repetition(vocab, vocab.encode(opening))
         self._open: list[str] = []  # the closing marks that are owed, innermost last
-        self._last = PARAGRAPH * 2
+        self._last = PARAGRAPH * _RECALLED
         self._sentence_ended = True
         self._written = 0
         for character in opening:
@@ -111,7 +117,7 @@ class NovelConstraint(Constraint):
     def allowed(self) -> Mask:
         last, marks, over = self._last[-1], self._marks, self._written - self._length
         closer = self._open[-1] if self._open else ""
-        if last in _DOUBLED and self._last[0] != last and last in self._vocab.ids:
+        if last in _DOUBLED and self._last[-2] != last and last in self._vocab.ids:
             return self._vocab.mask(last)[None]
         after_word = last not in PARAGRAPH + _STOPS + "".join(_CLOSER)
         may_stop = after_word and not self._sentence_ended
@@ -126,7 +132,9 @@ class NovelConstraint(Constraint):
         if may_stop and overdue:
             return marks.ends[None]
 
-        others = closer * may_close
+        others = closer * may_close + "“" * (
+            last == "：" and not closer
+        )  # a speech that is announced
         if over < 0 and last not in _CLOSER:  # past the length, nothing new is opened
             others += "“" * (not closer) + "‘" * (closer == "”") + "《" * (closer != "》")
             if not closer and (self._sentence_ended or last == "：") and last != PARAGRAPH:
@@ -134,7 +142,9 @@ class NovelConstraint(Constraint):
         return _words_and(self._vocab, may_stop, others)
 
     def refuses(self, tokens: Ids) -> list[int]:
-        return [0] if int(tokens[0]) in self._repetition.looping() else []
+        token = int(tokens[0])
+        closes = not self._open and _CLOSING.search(self._last + self._vocab.tokens[token])
+        return [0] if closes or token in self._repetition.looping() else []
 
     def repeats(self) -> Floats:
         return self._repetition.repeats
@@ -158,7 +168,7 @@ class NovelConstraint(Constraint):
             del self._open[self._open.index(character) :]
         if character not in "”’）" + PARAGRAPH:
             self._sentence_ended = character in SENTENCE_ENDS
-        self._last = self._last[-1] + character
+        self._last = self._last[1:] + character
 
 
 class LineConstraint(Constraint):

@@ -1,6 +1,6 @@
 """A new chapter's 回目: a couplet of two equal halves, the best of several."""
 
-import re
+from contextlib import suppress
 
 import numpy as np
 
@@ -19,24 +19,17 @@ _CANDIDATES = 16
 _HALVES = (7, 8)
 _REPEAT = 20.0  # as in a poem
 _RARITY, _PARALLEL = 0.5, 20.0
-_DIGITS = "零一二三四五六七八九"
-
-
-def _numeral(number: int) -> str:
-    if number >= 100:
-        return "".join(_DIGITS[int(digit)] for digit in str(number))
-    tens, ones = divmod(number, 10)
-    return _DIGITS[tens] * (tens > 1) + "十" * (tens > 0) + _DIGITS[ones] * (ones > 0)
 
 
 def next_number(text: str) -> str:
     """第二回 after a text with no heading, and one more than the last after a text with some."""
-    numerals = {_numeral(number): number for number in range(1, 1000)}
-    found = re.findall(r"(?m)^\s*第(\w{1,3})回", text)
-    last = (
-        (int(found[-1]) if found[-1].isdecimal() else numerals.get(found[-1], 1)) if found else None
-    )
-    return f"第{_numeral((last or bool(text.strip())) + 1)}回"
+    import cn2an  # slow to import, and only headings need it
+
+    last = int(bool(text.strip()))
+    for numeral in prefix.HEADING.findall(text):
+        with suppress(ValueError):
+            last = int(cn2an.cn2an(to_simplified(numeral), "smart"))
+    return f"第{cn2an.an2cn(last + 1)}回"
 
 
 class _Couplet(Constraint):

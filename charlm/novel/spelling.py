@@ -17,7 +17,9 @@ def _tidied(opening: str) -> str:
     lines = re.sub(
         r"\s+", lambda gap: "\n" if {"\r", "\n"} & set(gap[0]) else " ", opening.lstrip()
     ).split("\n")
-    return prefix.PARAGRAPH.join(standard_punctuation(STRAY_SPACES.sub("", line)) for line in lines)
+    # A heading's spaces part its number and its halves.
+    lines = [line if prefix.HEADING.match(line) else STRAY_SPACES.sub("", line) for line in lines]
+    return prefix.PARAGRAPH.join(map(standard_punctuation, lines))
 
 
 def _stand_ins(model: Model, text: str) -> dict[str, str]:

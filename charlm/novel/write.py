@@ -105,7 +105,8 @@ class _Prose:
         self.model, self.book, self.sampling, self.rng = model, book, sampling, rng
         self.text = text
         self.tokens = prefix.novel_opening(model.vocab, text)
-        self.bias = pointer_bias(book, len(self.tokens) - len(text), len(text))
+        lead = len(prefix.NOVEL_LEAD)
+        self.bias = pointer_bias(book, lead, len(self.tokens) - lead)
 
     def _add(self, piece: str) -> str:
         self.text += piece
@@ -115,6 +116,8 @@ class _Prose:
     def go_on(self, length: int) -> Iterator[str]:
         """A clause at a time."""
         vocab = self.model.vocab
+        if prefix.HEADING.match(self.text.rpartition(prefix.PARAGRAPH)[2]):
+            yield self._add(prefix.PARAGRAPH)
         reader = Reader(self.model, prefix.novel_prefix(vocab, self.book), self.tokens, self.bias)
         piece = ""
         for written, _ in decode(
