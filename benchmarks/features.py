@@ -37,6 +37,8 @@ def in_python(command: str, options: Options, seed: int) -> object:
             return charlm.write_poem(MODELS["poem"], seed=seed, **options)
         case "couplet":
             return charlm.write_couplet(MODELS["poem"], seed=seed, **options)
+        case "novel" if "branches" in options:
+            return charlm.branch_novel(MODELS["novel"], seed=seed, **options)
         case "novel":
             return "".join(charlm.continue_novel(MODELS["novel"], seed=seed, **options))
         case "next":
@@ -53,7 +55,7 @@ def over_http(url: str, command: str, options: Options, seed: int) -> object:
         return Visitor(url).use(
             "inside-text", {"inside-text": options["text"], "inside-model": "novel"}
         )
-    return Visitor(url).call(command, seed=seed, **options)
+    return Visitor(url).call("branches" if "branches" in options else command, seed=seed, **options)
 
 
 def python(*words: str) -> float:
@@ -98,6 +100,8 @@ def interfaces(url: str, prose: str) -> None:
             "5,000 after 20,000, heading",
             {"opening": prose, "length": 5000, "heading": True},
         ),
+        ("novel", "50 characters", {"opening": prose[-200:], "length": 50}),
+        ("novel", "three branches of 50", {"opening": prose[-200:], "branches": 3}),
         ("check", "a 七绝", {"poem": POEM}),
         ("check", "2,000 characters", {"poem": POEM * 62}),
         ("check", "a 词 with no title", {"poem": CI}),

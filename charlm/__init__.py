@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from charlm.model.load import Model, load
+    from charlm.novel.branches import branch_novel
     from charlm.novel.write import continue_novel
     from charlm.poem.couplet import Couplet, write_couplet
     from charlm.poem.mend import mend_poem
@@ -23,6 +24,7 @@ __all__ = [
     "Model",
     "Poem",
     "Verdict",
+    "branch_novel",
     "check_poem",
     "continue_novel",
     "describe_form",
@@ -40,6 +42,7 @@ _HOMES = {
     "CharlmError": "text.errors",
     "Model": "model.load",
     "load": "model.load",
+    "branch_novel": "novel.branches",
     "continue_novel": "novel.write",
     "Verdict": "prosody.verdict",
     "describe_form": "prosody.reference",

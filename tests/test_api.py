@@ -34,6 +34,9 @@ def test_the_endpoints_give_what_the_commands_give(url, poet, novelist):
     mended = charlm.mend_poem(poet, asked["poem"], rhyme_book="新韵")
     assert client.predict(**asked, api_name="/mend") == mended.to_dict()
     assert len(client.predict(**asked, limit=3, api_name="/suggest")[0]["characters"]) == 3
+    couplet = charlm.write_couplet(poet, "书山有路", seed=1)
+    assert client.predict(first="书山有路", seed=1, api_name="/couplet") == couplet.to_dict()
+    assert len(client.predict(opening="话说", length=5, api_name="/branches")) == 3
     assert client.predict(name="风", api_name="/rhyme")[0]["group"] == "一东"
     assert client.predict(name="如梦令", api_name="/forms")[0]["size"] == 33
 

@@ -124,6 +124,24 @@ def test_the_last_speech_keeps_its_quotes(novelist):
     assert speeches and all(re.fullmatch("：“.+”", text) for text in speeches)
 
 
+@pytest.mark.parametrize("temperature", [0, 0.8])
+def test_branches_differ_from_their_first_word(novelist, temperature):
+    branches = charlm.branch_novel(novelist, "宝玉笑道：", temperature=temperature, seed=1)
+    texts = [branch.text for branch in branches]
+    assert len({re.search(r"\w", text)[0] for text in texts}) == 3
+    for text in texts:
+        assert 50 <= len(text) <= 100 and text.count("“") == text.count("”")
+        assert re.search("[。！？][”’]*$", text)
+
+
+def test_branches_from_the_command(novelist):
+    records = run_charlm("novel", "话说", "--branches", 2, "--seed", 3, "--json").records
+    assert records == [
+        b.to_dict() for b in charlm.branch_novel(novelist, "话说", branches=2, seed=3)
+    ]
+    assert "1 to 8" in run_charlm("novel", "--branches", 9).error
+
+
 def test_the_command(novelist):
     (record,) = run_charlm("novel", "话说", "--length", 50, "--seed", 3, "--json").records
     assert record == {"text": write(novelist, "话说", length=50, seed=3), "seed": 3, "notices": []}

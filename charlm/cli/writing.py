@@ -7,6 +7,7 @@ from charlm.cli.options import SAMPLING, add_model, add_rhyme_book, add_sampling
 from charlm.decode.sampler import MAX_SEED, Sampling, choose_seed
 from charlm.model.load import load
 from charlm.model.source import configured
+from charlm.novel.branches import BRANCH_LENGTH, Branch, branch_novel
 from charlm.novel.write import LENGTH, continue_novel
 from charlm.poem import couplet
 from charlm.poem.write import CANDIDATES, POEM_SAMPLING, write_poem
@@ -77,9 +78,21 @@ def _couplet(options: Namespace) -> None:
 
 def _novel(options: Namespace) -> None:
     seeds, model = _seeds(options), load(options.model or configured("novel"))
-    settings = picked(options, "length", "style", "heading", "script", *SAMPLING)
+    settings = picked(options, "style", "script", *SAMPLING)
+    if options.length is not None:
+        settings["length"] = options.length
     for seed in seeds:
-        continuation = continue_novel(model, options.opening, seed=seed, **settings)
+        if options.branches is not None:
+            _print_branches(
+                options,
+                branch_novel(
+                    model, options.opening, branches=options.branches, seed=seed, **settings
+                ),
+            )
+            continue
+        continuation = continue_novel(
+            model, options.opening, heading=options.heading, seed=seed, **settings
+        )
         for notice in continuation.notices:
             note(notice)
         if options.json:
@@ -91,6 +104,18 @@ def _novel(options: Namespace) -> None:
             print(piece, end="", flush=True)
         print(flush=True)
         note(_seed(seed))
+
+
+def _print_branches(options: Namespace, branches: list[Branch]) -> None:
+    for notice in branches[0].notices:
+        note(notice)
+    for number, branch in enumerate(branches, 1):
+        if options.json:
+            print_json(branch.to_dict())
+        else:
+            print(f"{number}. {branch.text.strip()}", flush=True)
+    if not options.json:
+        note(_seed(branches[0].seed))
 
 
 def _next(options: Namespace) -> None:
@@ -214,14 +239,23 @@ def add_commands(parser: Parser) -> None:
     add(
         "--length",
         type=int,
-        default=LENGTH,
         metavar="N",
-        help=say("in characters (%(default)s)", "字数（%(default)s）"),
+        help=say(
+            f"in characters ({LENGTH}; {BRANCH_LENGTH} for a branch)",
+            f"字数（{LENGTH}；分支为 {BRANCH_LENGTH}）",
+        ),
     )
     add(
         "--style",
         metavar="BOOK",
         help=say("one of the books that the model learnt from", "文风：模型读过的一本书"),
+    )
+    add = novel.add_mutually_exclusive_group().add_argument
+    add(
+        "--branches",
+        type=int,
+        metavar="N",
+        help=say("print N short continuations that differ", "写 N 段不同的续文供挑选"),
     )
     add(
         "--heading",

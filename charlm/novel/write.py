@@ -70,7 +70,7 @@ def continue_novel(
     length = check_whole(Said("length", "字数"), length, 1, MAX_LENGTH)
     opening = check_text(OPENING, opening, MAX_OPENING)
     script = output_script(script, opening, model.config.script)
-    heading, book = check_switch("heading", heading), _book(model, style)
+    heading, book = check_switch("heading", heading), book_named(model, style)
     rng = np.random.default_rng(seed)
 
     if model.config.kind == "lines":
@@ -78,22 +78,26 @@ def continue_novel(
         pieces = _line(model, text, length, sampling, rng, spaced=bool(opening[-1:].strip()))
     else:
         spelling = Spelling(model, opening, script)
-        writer = _Prose(model, book, text := spelling.opening, sampling, rng)
+        writer = Prose(model, book, text := spelling.opening, sampling, rng)
         clauses = writer.new_chapter(length) if heading else writer.go_on(length)
         pieces = map(spelling.for_user, clauses)
-    notices: list[str] = []
-    words = marks_of(model.vocab).words
-    if any(c.isalnum() for c in text) and not words[model.vocab.encode(text)].any():
-        notices.append(
-            Said(
-                "The model knows no word of the opening, so it cannot follow on from it.",
-                "开头的字模型都不认得，续写与开头无关。",
-            )
+    return Continuation(pieces, seed, opening_notices(model, text))
+
+
+def opening_notices(model: Model, text: str) -> list[str]:
+    if marks_of(model.vocab).words[model.vocab.encode(text)].any() or not any(
+        map(str.isalnum, text)
+    ):
+        return []
+    return [
+        Said(
+            "The model knows no word of the opening, so it cannot follow on from it.",
+            "开头的字模型都不认得，续写与开头无关。",
         )
-    return Continuation(pieces, seed, notices)
+    ]
 
 
-class _Prose:
+class Prose:
     def __init__(
         self,
         model: Model,
@@ -113,12 +117,18 @@ class _Prose:
         self.tokens += self.model.vocab.encode(piece)
         return piece
 
-    def go_on(self, length: int) -> Iterator[str]:
-        """A clause at a time."""
-        vocab = self.model.vocab
+    def end_heading(self) -> Iterator[str]:
         if prefix.HEADING.match(self.text.rpartition(prefix.PARAGRAPH)[2]):
             yield self._add(prefix.PARAGRAPH)
-        reader = Reader(self.model, prefix.novel_prefix(vocab, self.book), self.tokens, self.bias)
+
+    def reader(self) -> Reader:
+        opening = prefix.novel_prefix(self.model.vocab, self.book)
+        return Reader(self.model, opening, self.tokens, self.bias)
+
+    def go_on(self, length: int) -> Iterator[str]:
+        """A clause at a time."""
+        yield from self.end_heading()
+        vocab, reader = self.model.vocab, self.reader()
         piece = ""
         for written, _ in decode(
             reader, NovelConstraint(vocab, self.text, length), self.sampling, self.rng
@@ -155,7 +165,7 @@ def _line(
             yield " " * (vocab.unit == "word" and (spaced or i > 0)) + vocab.tokens[written[0]]
 
 
-def _book(model: Model, style: str | None) -> str | None:
+def book_named(model: Model, style: str | None) -> str | None:
     name = to_simplified(check_text(Said("The style", "文风"), style, 200).strip("《》 "))
     books = {to_simplified(book): book for book in prefix.books(model.vocab)}
     if name and name not in books:

@@ -8,6 +8,7 @@ from typing import Any
 import gradio as gr
 
 from charlm.model.load import Model
+from charlm.novel.branches import branch_novel
 from charlm.novel.write import continue_novel
 from charlm.poem.couplet import write_couplet
 from charlm.poem.mend import mend_poem
@@ -68,6 +69,13 @@ def add_endpoints(poem_model: Model, novel_model: Model) -> None:
             for grown in in_bursts(continue_novel(novel_model, **options)):
                 yield grown.to_dict()
 
+    @_takes_options_of(branch_novel)
+    def branches(*values: Any) -> list[dict[str, Any]]:
+        """Several short ways to go on, the likeliest first."""
+        options = inspect.signature(branches).bind(*values).arguments
+        with _refusals():
+            return [branch.to_dict() for branch in branch_novel(novel_model, **options)]
+
     def check(
         poem: str = "", form: str | None = None, rhyme_book: str | None = None
     ) -> dict[str, Any]:
@@ -109,5 +117,5 @@ def add_endpoints(poem_model: Model, novel_model: Model) -> None:
     gr.api(novel, api_name="novel", **STREAMING)
     for quick in (check, rhyme, forms):
         gr.api(quick, api_name=quick.__name__, **QUICK)
-    for slow in (couplet, mend, suggest):
+    for slow in (couplet, branches, mend, suggest):
         gr.api(slow, api_name=slow.__name__, **POEMS)
