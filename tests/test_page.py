@@ -168,7 +168,7 @@ def test_writing_a_story_by_turns(browser, url, novelist):
         unfold(ready(page), "novel-options", "novel-editing")
         field(page, "length").fill("40")
         page.click("#style input")
-        page.get_by_role("option", name="西游记").click()
+        page.get_by_role("option", name="西游记", exact=True).click()
         asked = {"length": 40, "style": "西游记"}
         for name, value in {"seed": 5, "temperature": 1.4, "top_k": 3, "penalty": 2}.items():
             asked[name] = value
