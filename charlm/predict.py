@@ -76,10 +76,11 @@ def _after(model: Model, text: str) -> tuple[Reader, Floats, Mask]:
     allowed = vocab.ordinary[None].copy()
     if kind == "poem":
         layout = lay_out(None, text, "", "")
+        shape = layout.form.shape
         typed = to_script(layout.characters, model.config.script)
-        poem = PoemConstraint(model, layout.shape, typed, None, rows=1)
+        poem = PoemConstraint(model, shape, typed, None, rows=1)
         reader = Reader(
-            model, prefix.poem_prefix(vocab, form_of(layout.shape.split(typed))), poem.skip_typed()
+            model, prefix.poem_prefix(vocab, form_of(shape.split(typed))), poem.skip_typed()
         )
         return reader, poem.repeats(), allowed
     if kind == "novel":

@@ -16,7 +16,7 @@ from charlm.poem.request import ACROSTIC, typed_lines
 from charlm.poem.rules import Guide, Read, Rules
 from charlm.poem.search import search
 from charlm.poem.spelling import spell
-from charlm.poem.theme import read_theme
+from charlm.poem.theme import own_theme, read_theme
 from charlm.poem.write import MAX_CANDIDATES, POEM_SAMPLING, RUNNERS_UP, shortfalls
 from charlm.prosody.books import PINGSHUI, RhymeBook, chosen_book
 from charlm.prosody.couplets import couplet_pattern, strictly
@@ -84,8 +84,7 @@ def write_couplet(
         )
     lengths = tuple(map(len, clauses)) or (_LENGTH,)
     typed, half = _typed(clauses, "".join(typed_lines(ACROSTIC, acrostic)), swapped), sum(lengths)
-    if (themes := model.config.offers.themes) and not conditioning and not typed.strip(BLANK):
-        conditioning = themes[seed % len(themes)]
+    conditioning = conditioning or own_theme(model, typed, seed)
 
     count = len(lengths)
     marks = "，。" if count == 1 else ("，" * (count - 1) + "。") * 2

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from charlm.prosody.forms import FORMS, Form, Shape, form_name
+from charlm.prosody.forms import FORMS, Form, form_name
 from charlm.prosody.pasted import runs_of
 from charlm.prosody.tunes import Variant, tunes
 from charlm.text.errors import CharlmError, check_text, shown
@@ -24,7 +24,6 @@ OPENING, ACROSTIC, TEMPLATE = (
 @dataclass(frozen=True)
 class Layout:
     form: Form | Variant
-    shape: Shape
     characters: str  # one for each place, □ where the model is to write
     notices: list[str]
 
@@ -87,7 +86,7 @@ def lay_out(form: str | None, opening: str, acrostic: str, template: str) -> Lay
     for copy, source in chosen.pattern.copies.items() if isinstance(chosen, Variant) else ():
         given = (characters[source] + characters[copy]).strip(BLANK) or BLANK
         characters[source], characters[copy] = given[0], given[-1]
-    return Layout(chosen, shape, "".join(characters), notices)
+    return Layout(chosen, "".join(characters), notices)
 
 
 def _forms_named(form: object) -> Sequence[Form | Variant]:

@@ -7,9 +7,15 @@ from charlm.model.prefix import MAX_THEME
 from charlm.poem.request import MAX_TYPED
 from charlm.text.errors import check_text
 from charlm.text.said import Said
-from charlm.text.script import is_han, to_script
+from charlm.text.script import BLANK, is_han, to_script
 
 _AFFIXES = "咏题赋忆怀思送寄赠和与的之诗词歌行吟曲图中里上下前后时"
+
+
+def own_theme(model: Model, typed: str, seed: int) -> str:
+    """Verse needs an occasion, so the seed picks one if nothing was typed."""
+    themes = model.config.offers.themes
+    return themes[seed % len(themes)] if themes and not typed.strip(BLANK) else ""
 
 
 def read_theme(model: Model, theme: str) -> tuple[str, list[str]]:

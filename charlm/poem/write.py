@@ -15,7 +15,7 @@ from charlm.poem.request import MAX_TYPED, Layout, lay_out
 from charlm.poem.rules import Read, Rules
 from charlm.poem.search import search
 from charlm.poem.spelling import spell
-from charlm.poem.theme import read_theme
+from charlm.poem.theme import own_theme, read_theme
 from charlm.prosody.books import PINGSHUI, RhymeBook, book_named, chosen_book
 from charlm.prosody.checker import check_poem
 from charlm.prosody.entries import PING
@@ -85,7 +85,7 @@ def write_poem(
     rhyme = check_text(Said("The rhyme", "韵"), rhyme, MAX_TYPED).strip()
     book = chosen_book(rhyme_book) or book_named(rhyme) or PINGSHUI
     rhyme = "" if book_named(rhyme) is book else rhyme  # 新韵 is a book, and not the group of 新
-    chosen, shape, typed = layout.form, layout.shape, layout.characters
+    chosen, shape, typed = layout.form, layout.form.shape, layout.characters
     rules: Rules | None
     if isinstance(chosen, Form):
         asked = book.rhyme_group(rhyme, PING) if rhyme else None
@@ -96,8 +96,7 @@ def write_poem(
         rules = None if free else TuneRules(model, chosen, typed, book, asked)
     spelling = output_script(script, typed + (theme or ""), model.config.script)
     notices, rng = layout.notices + theme_notices, np.random.default_rng(seed)
-    if (themes := model.config.offers.themes) and not conditioning and not typed.strip(BLANK):
-        conditioning = themes[seed % len(themes)]  # a poem needs an occasion
+    conditioning = conditioning or own_theme(model, typed, seed)
 
     prefix = poem_prefix(model.vocab, chosen if isinstance(chosen, Form) else None, conditioning)
     ranked = search(model, shape, typed, rules, prefix, conditioning, candidates, sampling, rng)
@@ -139,7 +138,7 @@ def write_poem(
 
 
 def _stanzas(layout: Layout, characters: str) -> list[str]:
-    lines = layout.shape.punctuated(characters)
+    lines = layout.form.shape.punctuated(characters)
     if isinstance(layout.form, Form):
         return ["".join(lines)]
     clauses = zip(lines, layout.form.pattern.clauses, strict=True)

@@ -9,7 +9,7 @@ from charlm.prosody.identify import Identified, Misshapen, book_for, identify
 from charlm.prosody.meters import CI, COUPLET, REGULATED, Couplet, OldStyle, Regulated, Tune
 from charlm.prosody.rules import Found, Rule, Weight
 from charlm.prosody.scansion import scheme_name
-from charlm.prosody.usage import middle_couplets, parallelism
+from charlm.prosody.usage import parallelism
 from charlm.prosody.verdict import Finding, Polyphone, Verdict, describe, locate
 from charlm.text.said import Said
 from charlm.text.script import BLANK, to_simplified
@@ -104,8 +104,8 @@ def _remarks(poem: Identified, lines: list[str]) -> Iterator[Found]:
     if isinstance(meter, Couplet):
         facing = {len(plain) // 2: (plain[: len(plain) // 2], plain[len(plain) // 2 :])}
     elif isinstance(meter, Regulated):
-        pairs = enumerate(middle_couplets(meter.form.split(plain)))
-        facing = {(2 * i + 3) * meter.form.length: pair for i, pair in pairs}
+        shape, verses = meter.form.shape, meter.form.split(plain)
+        facing = {shape.starts[b]: (verses[a], verses[b]) for a, b in shape.facing}
     else:
         facing = {}
     for place, (first, second) in facing.items():

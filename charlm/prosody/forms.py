@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from charlm.text.errors import CharlmError, shown
 from charlm.text.script import to_simplified
@@ -30,7 +30,7 @@ class Shape:
         return [(line, at) for line, length in enumerate(self.lengths) for at in range(length)]
 
     def split(self, characters: str) -> list[str]:
-        return [characters[at : at + n] for at, n in zip(self.starts, self.lengths, strict=True)]
+        return cut_into(characters, self.lengths)
 
     def punctuated(self, characters: str) -> list[str]:
         return [line + mark for line, mark in zip(self.split(characters), self.marks, strict=True)]
@@ -57,7 +57,12 @@ class Form:
     @cached_property
     def shape(self) -> Shape:
         middle = tuple((line, line + 1) for line in range(2, self.lines - 2, 2))
-        return Shape(self.name, (self.length,) * self.lines, "，。" * (self.lines // 2), middle)
+        return Shape(
+            self.name,
+            (self.length,) * self.lines,
+            "".join(map(mark_after, range(self.lines))),
+            middle,
+        )
 
 
 # Those that can be written, in order of preference where a request fits several.
@@ -104,8 +109,7 @@ def any_form_of(lines: Sequence[str]) -> Form | None:
 
 
 def cut_into(characters: str, lengths: Sequence[int]) -> list[str]:
-    rest = iter(characters)
-    return ["".join(next(rest) for _ in range(length)) for length in lengths]
+    return [characters[start:stop] for start, stop in pairwise([0, *accumulate(lengths)])]
 
 
 def mark_after(line: int) -> str:

@@ -8,7 +8,7 @@ from charlm.prosody.books import RhymeBook
 from charlm.prosody.costs import Costs
 from charlm.prosody.couplets import couplet_pattern, judge_repeats
 from charlm.prosody.entries import PING, TONE_NAMES, ZE, Sound
-from charlm.prosody.forms import Form, mark_after
+from charlm.prosody.forms import Form
 from charlm.prosody.patterns import EITHER, Clause, Pattern, PatternScan
 from charlm.prosody.rules import Found, Rule, Weight
 from charlm.prosody.scansion import Scansion
@@ -70,16 +70,12 @@ class Regulated(Meter):
         return REGULATED if self.rhyme_tone == PING else ZE_RHYMED
 
     def judge(self, characters: str, book: RhymeBook) -> Judgement:
-        form, scansion = (
-            self.form,
-            Scansion(self.form, characters, book, rhyme_tone=self.rhyme_tone),
-        )
-        scan, marks = scansion.scan(), "".join(map(mark_after, range(form.lines)))
+        scansion = Scansion(self.form, characters, book, rhyme_tone=self.rhyme_tone)
+        scan, shape = scansion.scan(), self.form.shape
         groups = dict.fromkeys(scan.rhymes, scan.group)
-        lengths = [form.length] * form.lines
         return Judgement(
-            lengths,
-            marks,
+            list(shape.lengths),
+            shape.marks,
             scansion.sounds,
             scan.tones,
             scan.found,

@@ -17,11 +17,6 @@ def words_of(lines: Sequence[str]) -> Iterator[str]:
     return (line[i : i + 2] for line in lines for i in range(len(line) - 1))
 
 
-def middle_couplets(lines: Sequence[str]) -> list[tuple[str, str]]:
-    """The couplets of a 律诗 that should be parallel; a 绝句 has none."""
-    return [(lines[i], lines[i + 1]) for i in range(2, len(lines) - 2, 2)]
-
-
 @cache
 def _arrays() -> dict[str, NDArray[Any]]:
     return load(files("charlm.prosody").joinpath("data/usage.safetensors").read_bytes())

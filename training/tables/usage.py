@@ -7,7 +7,7 @@ import numpy as np
 
 from charlm.model.network import Weights
 from charlm.prosody.forms import FORMS, form_of
-from charlm.prosody.usage import middle_couplets, words_of
+from charlm.prosody.usage import words_of
 from charlm.text.script import BLANK, to_simplified
 from training.corpus.poems.verse import verse_lines
 
@@ -24,11 +24,11 @@ def measure_usage(poems: list[str]) -> Weights:
     count = 0
     for poem in poems:
         lines = verse_lines(to_simplified(poem))
-        if form_of(lines) and BLANK not in poem:
+        if (form := form_of(lines)) and BLANK not in poem:
             count += len(lines)
-            quatrains += [lines] * (form_of(lines) == FORMS["七绝"])
+            quatrains += [lines] * (form == FORMS["七绝"])
             words.update(words_of(lines))
-            for first, second in middle_couplets(lines):
+            for first, second in ((lines[a], lines[b]) for a, b in form.shape.facing):
                 pairs.update(zip(first + second, second + first, strict=True))
     stock = words.most_common(_STOCK_WORDS)
     rates: Weights = {
